@@ -1,0 +1,65 @@
+cmake_minimum_required(VERSION 3.18)
+project(pipesolve VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Pipeline-parallel schedules with a proof of how good they are")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(PIPESOLVE_TESTS "Build the tests" OFF)
+option(PIPESOLVE_EXPERIMENTS "Build the benchmarks in experiments/" OFF)
+option(PIPESOLVE_WERROR "Treat warnings as errors" OFF)
+set(PIPESOLVE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+# Fused multiply-add rounds differently, and a seed must give one schedule on every machine.
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffp-contract=off)
+add_compile_definitions(_GNU_SOURCE)
+if(PIPESOLVE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(PIPESOLVE_SANITIZE)
+  add_compile_options(-fsanitize=${PIPESOLVE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PIPESOLVE_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(GSL REQUIRED IMPORTED_TARGET gsl)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+
+# For libraries that ship neither a CMake package nor, everywhere, a pkg-config file.
+function(find_plain_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(plain::${name} UNKNOWN IMPORTED)
+  set_target_properties(plain::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+find_plain_library(glpk glpk.h)
+find_plain_library(yajl yajl/yajl_parse.h)
+find_plain_library(csv csv.h)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS model/*.c heuristics/*.c solver/*.c db/*.c)
+add_library(pipesolve_core STATIC ${core_sources})
+target_compile_definitions(pipesolve_core PUBLIC PS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pipesolve_core PUBLIC PkgConfig::JANSSON PkgConfig::GSL PkgConfig::SQLITE
+                      plain::glpk plain::yajl plain::csv ZLIB::ZLIB Threads::Threads m)
+
+add_subdirectory(cli)
+if(PIPESOLVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(PIPESOLVE_EXPERIMENTS)
+  add_subdirectory(experiments)
+endif()

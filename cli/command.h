@@ -1,0 +1,71 @@
+/* What a command is, and what every command may use. */
+#ifndef PS_CLI_COMMAND_H
+#define PS_CLI_COMMAND_H
+
+#include <jansson.h>
+
+#include "model/workload.h"
+#include "solver/options.h"
+
+enum { CLI_EXIT_OK, CLI_EXIT_SYSTEM, CLI_EXIT_USAGE, CLI_EXIT_INFEASIBLE };
+
+typedef struct cli_flag {
+    const char *name;        /* without the dashes; NULL ends a list */
+    char letter;             /* or 0 */
+    const char *placeholder; /* NULL for a switch */
+    const char *help;
+} cli_flag;
+
+/* Sets of flags that several commands share. Every command has --help. */
+enum {
+    CLI_WORKLOAD_FLAGS = 1 << 0, /* every workload key */
+    CLI_SEARCH_FLAGS = 1 << 1,   /* ps_option_specs */
+    CLI_CACHE_FLAGS = 1 << 2,    /* --cache, --no-cache, --refresh */
+    CLI_JSON_FLAG = 1 << 3
+};
+
+typedef struct cli_args cli_args;
+
+#define CLI_MAX_FLAG_LISTS 4
+typedef struct cli_command {
+    const char *name;
+    int position;         /* in the list of commands */
+    const char *operands; /* for the usage line, such as "[WORKLOAD.json]" */
+    const char *summary;  /* one line */
+    const char *details;  /* a paragraph for --help, or NULL */
+    const char *example;
+    unsigned shared_flags;
+    const cli_flag *flags[CLI_MAX_FLAG_LISTS]; /* its own; they win over shared ones */
+    int min_operands, max_operands;
+    int (*run)(const cli_args *args); /* returns the exit status */
+} cli_command;
+
+int cli_operand_count(const cli_args *args);
+const char *cli_operand(const cli_args *args, int index);
+bool cli_has(const cli_args *args, const char *name);
+/* NULL when the flag was not given. */
+const char *cli_value(const cli_args *args, const char *name);
+/* These leave *value alone when the flag was not given. */
+ps_status cli_integer(const cli_args *args, const char *name, int64_t min, int64_t max,
+                      int64_t *value, ps_error *err);
+ps_status cli_number(const cli_args *args, const char *name, double min, double max, double *value,
+                     ps_error *err);
+
+/* The file at `path` (NULL for none, "-" for stdin) overlaid with the workload flags. */
+ps_status cli_workload_json(const cli_args *args, const char *path, json_t **out, ps_error *err);
+/* The same, from the first operand if there is one, read and validated. */
+ps_status cli_workload(const cli_args *args, ps_workload **out, ps_error *err);
+/* Defaults, then the search flags. Ctrl-C and SIGTERM then stop the search instead of the
+ * process, and progress shows on a terminal. */
+ps_status cli_options(const cli_args *args, ps_options *options, ps_error *err);
+bool cli_interrupted(void);
+/* Erases the progress line; call it before printing. */
+void cli_progress_end(void);
+
+/* Prints the error to stderr and returns its exit status. */
+int cli_fail(const ps_error *err);
+void cli_warn(const char *format, ...) PS_PRINTF(1, 2);
+/* Prints to stdout and releases `json`; NULL counts as out of memory. */
+ps_status cli_print_json(json_t *json, ps_error *err);
+
+#endif

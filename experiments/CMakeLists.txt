@@ -1,0 +1,6 @@
+file(GLOB benchmarks CONFIGURE_DEPENDS *.c)
+foreach(source ${benchmarks})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE pipesolve_core)
+endforeach()

@@ -1,0 +1,17 @@
+/* Workloads as JSON. Flags and the playground's form become JSON first, so there is one reader. */
+#ifndef PS_MODEL_FORMATS_WORKLOAD_JSON_H
+#define PS_MODEL_FORMATS_WORKLOAD_JSON_H
+
+#include <jansson.h>
+
+#include "model/workload.h"
+
+/* Reads and validates. Errors name the key, in the message and in err->key. */
+ps_status ps_workload_from_json(const json_t *json, ps_workload **out, ps_error *err);
+ps_status ps_workload_parse(const char *text, ps_workload **out, ps_error *err);
+/* The canonical form, which reads back as the same workload; NULL when out of memory. */
+json_t *ps_workload_to_json(const ps_workload *workload);
+/* Text that is equal for every spelling of one scheduling problem. The caller frees it. */
+char *ps_workload_key(const ps_workload *workload);
+
+#endif

@@ -1,0 +1,16 @@
+/* Workloads for tests. The caller frees them. */
+#ifndef PS_TESTS_SUPPORT_WORKLOADS_H
+#define PS_TESTS_SUPPORT_WORKLOADS_H
+
+#include "model/random.h"
+#include "model/workload.h"
+
+/* From JSON in which ' stands for ", with printf arguments. Fails the test on an error. */
+ps_workload *test_workload(const char *format, ...) PS_PRINTF(1, 2);
+
+/* A feasible text-only workload with one layout and at most `max_actions` actions (3 or more).
+ * It covers every placement, both objectives, fused and split backwards, time scales from 1e-3
+ * to 1e9, zero costs, per-rank caps, and `retained` below and above `activation`. */
+ps_workload *test_random_workload(ps_random *random, int max_actions);
+
+#endif
