@@ -1,0 +1,11 @@
+/* What to paste into a trainer so that it runs an exported schedule. */
+#ifndef PS_CLI_TORCH_ADVICE_H
+#define PS_CLI_TORCH_ADVICE_H
+
+#include "model/formats/torch_csv.h"
+
+/* Prints a loader snippet for the file at `path`, then the torchtitan flags for its placement or
+ * the reason that there are none. */
+void cli_torch_advice(FILE *out, const ps_replay *replay, const char *path, ps_torch_format format);
+
+#endif
