@@ -1,0 +1,35 @@
+/* Results as text for people. */
+#ifndef PS_CLI_REPORT_H
+#define PS_CLI_REPORT_H
+
+#include <stdio.h>
+
+#include "model/result.h"
+
+/* Returned by value, so that a call can be an argument of printf: cli_percent(x).text. */
+typedef struct {
+    char text[64];
+} cli_text;
+
+/* "35332", or "18.52 ms" when the workload's times had units. */
+cli_text cli_time(const ps_workload *workload, double time);
+/* "3.5", or "1.2 GiB" when its memory had units; "none" for INFINITY. */
+cli_text cli_memory(const ps_workload *workload, double memory);
+/* A number of bytes, such as "1.2 GiB". */
+cli_text cli_bytes(double bytes);
+/* 0.1234 as "12.34%"; "-" when it is not finite. */
+cli_text cli_percent(double share);
+/* "linear", "v, 2 chunks" or "explicit, 6 stages". */
+cli_text cli_placement(const ps_layout *layout);
+
+/* One line of a report: the label in a column of its own, then the text. */
+void cli_report_line(FILE *out, const char *label, const char *format, ...) PS_PRINTF(3, 4);
+/* Lines for the shape, step time, bubble rate, peak memory per rank and bottleneck rank. */
+void cli_report_figures(FILE *out, const ps_workload *workload, const ps_replay *replay);
+/* A row of letters per rank, 80 columns wide, with a legend. Many ranks are sampled. */
+void cli_report_timeline(FILE *out, const ps_workload *workload, const ps_replay *replay);
+/* All of these with the certificate and the speed-up over 1F1B, on one screen; for an infeasible
+ * result, the smallest cap that works. */
+ps_status cli_report_result(FILE *out, const ps_result *result, ps_error *err);
+
+#endif
