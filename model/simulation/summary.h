@@ -1,0 +1,33 @@
+/* Where the time of one run went. */
+#ifndef PS_MODEL_SIMULATION_SUMMARY_H
+#define PS_MODEL_SIMULATION_SUMMARY_H
+
+#include "model/replay.h"
+
+/* A summary is a flat array of figures, so that statistics can treat them all alike. */
+enum {
+    PS_SUMMARY_MAKESPAN,
+    PS_SUMMARY_SPAN,
+    PS_SUMMARY_TOTAL_WAIT,
+    PS_SUMMARY_KIND_TIME, /* plus a ps_kind */
+    PS_SUMMARY_RANKS = PS_SUMMARY_KIND_TIME + PS_KINDS
+};
+/* Idle time after a rank's last action is not waiting. Utilisation is compute / makespan. */
+typedef enum { PS_RANK_COMPUTE, PS_RANK_WAIT, PS_RANK_UTILIZATION, PS_RANK_FIGURES } ps_rank_figure;
+
+static inline int ps_summary_rank_index(int rank, ps_rank_figure figure) {
+    return PS_SUMMARY_RANKS + rank * PS_RANK_FIGURES + (int)figure;
+}
+static inline int ps_summary_size(int ranks) {
+    return PS_SUMMARY_RANKS + ranks * PS_RANK_FIGURES;
+}
+
+/* Fills ps_summary_size figures: one pass, no allocation. */
+void ps_summarize(const ps_replay *replay, double *summary);
+/* How long a step's rank stood idle just before it. */
+static inline double ps_step_wait(const ps_replay *replay, int step) {
+    const ps_step *at = &replay->steps[step];
+    return step == replay->first[at->rank] ? at->start : at->start - at[-1].end;
+}
+
+#endif
