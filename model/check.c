@@ -1,0 +1,61 @@
+#include "model/check.h"
+
+#include <stdlib.h>
+
+static ps_status check_placement(const ps_workload *workload, const ps_layout *layout,
+                                 ps_error *err) {
+    ps_layouts allowed;
+    PS_TRY(ps_workload_layouts(workload, &allowed, err));
+    bool found = false;
+    for (int i = 0; i < allowed.count; i++)
+        found = found || ps_layout_equal(&allowed.items[i], layout);
+    ps_layouts_release(&allowed);
+    if (!found)
+        return PS_FAIL(err, PS_ERR_SCHEDULE,
+                       "the schedule's placement (%s, %d stages) is not one the workload allows",
+                       ps_placement_name(ps_layout_placement(layout)), layout->stages);
+    return PS_OK;
+}
+
+/* `latest` has, per pass, one more than the microbatch that it last ran. */
+static ps_status check_row(const ps_replay *replay, int rank, int *latest, ps_error *err) {
+    const ps_graph *graph = replay->graph;
+    for (int at = replay->first[rank]; at < replay->first[rank + 1]; at++) {
+        ps_action action = replay->steps[at].action;
+        if (action.kind >= PS_STAGE_KINDS)
+            continue;
+        if (!graph->split_backward && (action.kind == PS_I || action.kind == PS_W))
+            return PS_FAIL(err, PS_ERR_SCHEDULE,
+                           "%s splits a backward, but split_backward is false",
+                           ps_action_format(action).text);
+        int *seen = &latest[ps_pass_index(graph, action.kind, action.stage)];
+        if (action.microbatch < *seen)
+            return PS_FAIL(err, PS_ERR_SCHEDULE, "rank %d: %s is out of order, after microbatch %d",
+                           rank, ps_action_format(action).text, *seen - 1);
+        *seen = action.microbatch + 1;
+    }
+    if (!ps_memory_fits(replay->peak_memory[rank], graph->cap[rank]))
+        return PS_FAIL(err, PS_ERR_SCHEDULE,
+                       "rank %d peaks at %.10g, over its memory limit of %.10g", rank,
+                       replay->peak_memory[rank], graph->cap[rank]);
+    return PS_OK;
+}
+
+ps_status ps_schedule_check(const ps_workload *workload, const ps_schedule *schedule,
+                            ps_replay **out, ps_error *err) {
+    if (out)
+        *out = NULL;
+    PS_TRY(check_placement(workload, &schedule->layout, err));
+    ps_replay *replay;
+    PS_TRY(ps_replay_new(workload, schedule, &replay, err));
+    int *latest = PS_NEW(int, replay->graph->pass_count);
+    ps_status status = latest ? PS_OK : PS_FAIL_NOMEM(err);
+    for (int rank = 0; status == PS_OK && rank < workload->ranks; rank++)
+        status = check_row(replay, rank, latest, err);
+    free(latest);
+    if (status == PS_OK && out)
+        *out = replay;
+    else
+        ps_replay_free(replay);
+    return status;
+}
