@@ -1,0 +1,12 @@
+/* Branch and bound over the counter states of a whole pipeline. */
+#ifndef PS_SOLVER_EXACT_H
+#define PS_SOLVER_EXACT_H
+
+#include "solver/proof.h"
+
+/* Gives the best bound that it reached within its ticks, and a schedule if it met one faster than
+ * `upper` (which may be INFINITY). A finished search has a bound equal to that schedule's
+ * objective, or else at least `upper`. A hopeless graph is declined at once, with a note. */
+ps_prover ps_exact_prove;
+
+#endif
