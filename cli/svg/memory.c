@@ -1,0 +1,125 @@
+/* Each rank's memory over time, against its cap. All lanes share one scale. */
+#include <math.h>
+
+#include "cli/svg/lanes.h"
+
+/* A cap further above every peak than this is left out: it would flatten the curves. */
+#define MAX_HEADROOM 4
+#define LABEL_FONT_SIZE 10
+
+/* The outline of an area, a step at a time. Changes closer together than `resolution` pixels
+ * merge into their highest level, so a peak is never lost. */
+typedef struct {
+    FILE *out;
+    double base, pixels_per_unit, resolution;
+    double y;             /* of the pen */
+    double left;          /* where the open step began */
+    double level, height; /* the memory now, and its highest within the open step */
+} outline;
+
+static void close_step(outline *line, double x) {
+    double y = round((line->base - line->height * line->pixels_per_unit) * 10) / 10;
+    if (y != line->y)
+        fprintf(line->out, "H%gV%g", round(line->left * 10) / 10, y);
+    line->y = y;
+    line->left = x;
+}
+
+static void change_level(outline *line, double x, double change) {
+    line->level += change;
+    if (x - line->left >= line->resolution) {
+        close_step(line, x);
+        line->height = line->level;
+    } else if (x == line->left && change < 0 && line->height == line->level - change) {
+        line->height = line->level; /* it was held for no time at all */
+    } else {
+        line->height = ps_max(line->height, line->level);
+    }
+}
+
+/* Memory is taken as an action starts and given back as it ends. */
+static void draw_area(outline line, const cli_svg_lanes *lanes, int rank) {
+    const ps_replay *replay = lanes->replay;
+    double right = lanes->time.start + lanes->time.length;
+    fprintf(line.out, "<path d=\"M%.1f %g", line.left, line.base);
+    for (int i = replay->first[rank]; i < replay->first[rank + 1]; i++) {
+        const ps_step *step = &replay->steps[i];
+        double change = ps_step_pass(replay, step)->memory;
+        double time = change > 0 ? step->start : step->end;
+        if (time >= lanes->time.to)
+            break;
+        if (time <= lanes->time.from)
+            line.height = line.level += change;
+        else if (change != 0)
+            change_level(&line, cli_svg_lanes_x(lanes, time), change);
+    }
+    change_level(&line, ps_min(line.left + 1.01 * line.resolution, right), 0);
+    close_step(&line, right);
+    fprintf(line.out, "H%.1fV%gz\"/>\n", right, line.base);
+}
+
+static double full_scale(const ps_replay *replay) {
+    double peak = 0;
+    for (int rank = 0; rank < replay->graph->ranks; rank++)
+        peak = ps_max(peak, replay->peak_memory[rank]);
+    double full = peak;
+    for (int rank = 0; rank < replay->graph->ranks; rank++)
+        if (replay->graph->cap[rank] <= MAX_HEADROOM * peak)
+            full = ps_max(full, replay->graph->cap[rank]);
+    return full;
+}
+
+static cli_svg_words peak_label(const ps_replay *replay, const ps_workload *workload, int rank) {
+    cli_svg_words peak = cli_svg_memory(workload, replay->peak_memory[rank]);
+    double cap = replay->graph->cap[rank];
+    return isinf(cap) ? peak
+                      : cli_svg_format("%s / %s", peak.text, cli_svg_memory(workload, cap).text);
+}
+
+double cli_svg_memory_label_width(const ps_replay *replay, const ps_workload *workload) {
+    cli_svg_font font = {.size = LABEL_FONT_SIZE, .bold = true};
+    double width = 0;
+    for (int rank = 0; rank < replay->graph->ranks; rank++)
+        width = ps_max(width, cli_svg_text_width(peak_label(replay, workload, rank).text, font));
+    return width + 6;
+}
+
+bool cli_svg_has_cap(const ps_replay *replay) {
+    for (int rank = 0; rank < replay->graph->ranks; rank++)
+        if (isfinite(replay->graph->cap[rank]))
+            return true;
+    return false;
+}
+
+static void draw_peak(FILE *out, const cli_svg_lanes *lanes, const ps_workload *workload,
+                      int lane) {
+    const ps_replay *replay = lanes->replay;
+    int rank = lane * lanes->stride;
+    bool over = !ps_memory_fits(replay->peak_memory[rank], replay->graph->cap[rank]);
+    cli_svg_font font = {ps_min(LABEL_FONT_SIZE, lanes->pitch),
+                         over ? CLI_SVG_ALERT : CLI_SVG_MUTED, CLI_SVG_START, over};
+    cli_svg_text(out, lanes->time.start + lanes->time.length + 6,
+                 cli_svg_lane_top(lanes, lane) + lanes->height / 2.0 + font.size * 0.35, font,
+                 peak_label(replay, workload, rank).text);
+}
+
+void cli_svg_draw_memory(FILE *out, const cli_svg_lanes *lanes, const ps_workload *workload) {
+    double full = full_scale(lanes->replay), left = lanes->time.start;
+    double pixels_per_unit = full > 1e-300 ? (lanes->height - 1) / full : 0;
+    double resolution = cli_svg_lanes_dense(lanes) ? 8 : 1;
+    fputs("<g class=\"memory\" fill=\"" CLI_SVG_MEMORY_FILL "\">\n", out);
+    for (int lane = 0; lane < lanes->count; lane++) {
+        int rank = lane * lanes->stride;
+        double base = cli_svg_lane_top(lanes, lane) + lanes->height;
+        double cap = lanes->replay->graph->cap[rank];
+        draw_area((outline){out, base, pixels_per_unit, resolution, .y = base, .left = left}, lanes,
+                  rank);
+        if (cap <= full) {
+            double y = base - cap * pixels_per_unit;
+            cli_svg_line(out, left, y, left + lanes->time.length, y,
+                         "class=\"cap\" " CLI_SVG_CAP_STROKE);
+        }
+        draw_peak(out, lanes, workload, lane);
+    }
+    fputs("</g>\n", out);
+}

@@ -1,0 +1,250 @@
+/* Bubble against memory. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/svg/labels.h"
+#include "cli/svg/page.h"
+#include "cli/svg/svg.h"
+#include "model/result.h"
+
+#define CURVE "#1962ba"
+#define BAND "#c9dcf8"
+#define NAMED "#f0a000"
+enum { WIDTH = 820, PLOT_HEIGHT = 400, LEFT = 64, RIGHT = 28, NAME_BYTES = 40 };
+/* A named schedule that needs this many times the largest cap sits at the edge of the plot. */
+#define FAR_MEMORY 1.6
+
+typedef struct {
+    cli_svg_page page;
+    const ps_workload *workload;
+    const cli_svg_curve *curve;
+    cli_svg_unit unit;
+    cli_svg_scale memory, bubble; /* in that unit, and in percent */
+    cli_svg_space space;
+} plot;
+
+static double bubble_of(const plot *p, const cli_svg_point *point) {
+    return 100 * ps_max(0, ps_bubble_rate(point->figures, p->workload->objective));
+}
+
+static double bound_of(const cli_svg_point *point) {
+    double work = point->figures.work;
+    return point->lower_bound > work ? 100 * (1 - work / point->lower_bound) : 0;
+}
+
+static bool is_proved(const plot *p, const cli_svg_point *point) {
+    return ps_bound_proves(point->lower_bound,
+                           ps_figures_value(point->figures, p->workload->objective));
+}
+
+static bool is_beyond(const plot *p, const cli_svg_point *point) {
+    return point->memory / p->unit.size > p->memory.to;
+}
+
+static double x_of(const plot *p, const cli_svg_point *point) {
+    return cli_svg_position(&p->memory, ps_min(point->memory / p->unit.size, p->memory.to));
+}
+
+static double y_of(const plot *p, const cli_svg_point *point) {
+    return cli_svg_position(&p->bubble, bubble_of(p, point));
+}
+
+static void choose_scales(plot *p) {
+    const cli_svg_curve *curve = p->curve;
+    double memory = 0, bubble = 0;
+    for (int i = 0; i < curve->solved_count; i++) {
+        if (isfinite(curve->solved[i].memory))
+            memory = ps_max(memory, curve->solved[i].memory);
+        bubble = ps_max(bubble, bubble_of(p, &curve->solved[i]));
+    }
+    double far = memory > 0 ? FAR_MEMORY * memory : INFINITY;
+    for (int i = 0; i < curve->named_count; i++) {
+        if (curve->named[i].memory <= far)
+            memory = ps_max(memory, curve->named[i].memory);
+        bubble = ps_max(bubble, bubble_of(p, &curve->named[i]));
+    }
+    p->unit = cli_svg_memory_unit(p->workload, memory);
+    p->memory = (cli_svg_scale){0, memory > 0 ? 1.1 * memory / p->unit.size : 1, LEFT,
+                                WIDTH - LEFT - RIGHT};
+    p->bubble = (cli_svg_scale){0, ps_max(1, 1.06 * bubble), p->page.y + PLOT_HEIGHT, -PLOT_HEIGHT};
+    p->space.bounds = (cli_svg_box){LEFT + 2, p->page.y, WIDTH - LEFT - 6, PLOT_HEIGHT - 2};
+}
+
+static void draw_axes(plot *p) {
+    FILE *out = p->page.out;
+    double bottom = p->bubble.start;
+    cli_svg_ticks ticks = cli_svg_ticks_for(&p->bubble, 40);
+    for (int i = 0; i < ticks.count; i++) {
+        double value = cli_svg_tick(&ticks, i), y = cli_svg_position(&p->bubble, value);
+        cli_svg_line(out, LEFT, y, WIDTH - RIGHT, y,
+                     "stroke=\"" CLI_SVG_RULE "\" stroke-width=\".6\"");
+        cli_svg_text(out, LEFT - 7, y + 4, (cli_svg_font){11, CLI_SVG_MUTED, CLI_SVG_END, false},
+                     cli_svg_format("%g%%", value).text);
+    }
+    cli_svg_axis(out, &p->memory, bottom);
+    cli_svg_font font = {12, CLI_SVG_INK, CLI_SVG_MIDDLE, false};
+    cli_svg_text(
+        out, LEFT + p->memory.length / 2, bottom + CLI_SVG_AXIS_HEIGHT + 14, font,
+        cli_svg_format("activation memory per rank%s%s", *p->unit.name ? ", " : "", p->unit.name)
+            .text);
+    fputs("<g transform=\"rotate(-90)\">", out);
+    cli_svg_text(
+        out, PLOT_HEIGHT / 2.0 - bottom, CLI_SVG_MARGIN + 6, font,
+        cli_svg_format("bubble, as a share of the %s", ps_objective_name(p->workload->objective))
+            .text);
+    fputs("</g>\n", out);
+    p->page.y = bottom + CLI_SVG_AXIS_HEIGHT + 14 + CLI_SVG_MARGIN;
+}
+
+static void draw_dot(FILE *out, double x, double y, double radius, bool proved) {
+    fprintf(out,
+            "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%g\" fill=\"%s\" stroke=\"" CURVE
+            "\" stroke-width=\"1.5\"/>\n",
+            x, y, radius, proved ? CURVE : "#fff");
+}
+
+/* A diamond, or an arrowhead for a point beyond the edge. */
+static void draw_named_mark(FILE *out, double x, double y, bool beyond) {
+    fprintf(out,
+            "<path d=\"M%.1f %.1f%sz\" fill=\"" NAMED "\" stroke=\"" CLI_SVG_INK
+            "\" stroke-width=\".7\"/>\n",
+            x + 5, y, beyond ? "l-9 5v-10" : "l-5 5l-5-5l5-5");
+}
+
+static void draw_legend(plot *p) {
+    cli_svg_page *page = &p->page;
+    for (int proved = 1; proved >= 0; proved--) {
+        cli_svg_box box =
+            cli_svg_legend_key(page, 10, proved ? "pipesolve, proved optimal" : "best found");
+        draw_dot(page->out, box.x + 5, box.y + 5.5, 3.5, proved);
+    }
+    cli_svg_rect(page->out, cli_svg_legend_key(page, 18, "gap to the lower bound"), BAND);
+    if (p->curve->named_count > 0) {
+        cli_svg_box box = cli_svg_legend_key(page, 10, "named schedule");
+        draw_named_mark(page->out, box.x + 5, box.y + 5.5, false);
+    }
+    page->y += 8;
+}
+
+static void trace_curve(const plot *p) {
+    for (int i = 0; i < p->curve->solved_count; i++)
+        fprintf(p->page.out, "%c%.1f %.1f", i ? 'L' : 'M', x_of(p, &p->curve->solved[i]),
+                y_of(p, &p->curve->solved[i]));
+}
+
+static void draw_curve(plot *p) {
+    FILE *out = p->page.out;
+    const cli_svg_point *solved = p->curve->solved;
+    fputs("<path class=\"band\" fill=\"" BAND "\" d=\"", out);
+    trace_curve(p);
+    for (int i = p->curve->solved_count - 1; i >= 0; i--)
+        fprintf(out, "L%.1f %.1f", x_of(p, &solved[i]),
+                cli_svg_position(&p->bubble, bound_of(&solved[i])));
+    fputs("z\"/>\n<path class=\"curve\" fill=\"none\" stroke=\"" CURVE "\" stroke-width=\"2\" d=\"",
+          out);
+    trace_curve(p);
+    fputs("\"/>\n", out);
+    for (int i = 1; i < p->curve->solved_count; i++)
+        cli_svg_space_take_line(&p->space, x_of(p, &solved[i - 1]), y_of(p, &solved[i - 1]),
+                                x_of(p, &solved[i]), y_of(p, &solved[i]));
+}
+
+/* Opens the group of a point: its index is for a page to point at, its title for a tooltip. */
+static void open_point(const plot *p, const char *list, int index, const cli_svg_point *point,
+                       const char *name) {
+    const ps_workload *workload = p->workload;
+    FILE *out = p->page.out;
+    fprintf(out, "<g data-%s=\"%d\"><title>", list, index);
+    cli_svg_escape(out, name);
+    fprintf(out, ": memory %s, %s %s, bubble %.2f%%</title>",
+            cli_svg_memory(workload, point->memory).text, ps_objective_name(workload->objective),
+            cli_svg_time(workload, ps_figures_value(point->figures, workload->objective)).text,
+            bubble_of(p, point));
+}
+
+static void draw_points(plot *p) {
+    FILE *out = p->page.out;
+    for (int i = 0; i < p->curve->named_count; i++) {
+        const cli_svg_point *point = &p->curve->named[i];
+        open_point(p, "named", i, point, point->name);
+        draw_named_mark(out, x_of(p, point), y_of(p, point), is_beyond(p, point));
+        fputs("</g>\n", out);
+    }
+    for (int i = 0; i < p->curve->solved_count; i++) {
+        const cli_svg_point *point = &p->curve->solved[i];
+        bool proved = is_proved(p, point);
+        open_point(p, "solved", i, point, proved ? "optimal" : "best found");
+        draw_dot(out, x_of(p, point), y_of(p, point), p->curve->solved_count > 40 ? 2 : 3, proved);
+        fputs("</g>\n", out);
+    }
+}
+
+static bool coincide(const plot *p, const cli_svg_point *a, const cli_svg_point *b) {
+    return fabs(a->memory - b->memory) <= 1e-6 * a->memory &&
+           round(y_of(p, a)) == round(y_of(p, b));
+}
+
+/* The names of all the schedules at this one's place; empty unless it is the first of them. */
+static cli_svg_words names_at(const plot *p, int index) {
+    const cli_svg_point *named = p->curve->named;
+    cli_svg_words label = {""};
+    for (int i = 0; i < p->curve->named_count; i++) {
+        if (!coincide(p, &named[index], &named[i]))
+            continue;
+        if (i < index)
+            break;
+        label = cli_svg_format("%s%s%s", label.text, *label.text ? ", " : "",
+                               cli_svg_shorten(named[i].name, NAME_BYTES).text);
+    }
+    if (*label.text && is_beyond(p, &named[index]))
+        return cli_svg_format("%s (at %s)", label.text,
+                              cli_svg_memory(p->workload, named[index].memory).text);
+    return label;
+}
+
+static void take_points(plot *p, const cli_svg_point *points, int count) {
+    for (int i = 0; i < count; i++)
+        cli_svg_space_take(&p->space,
+                           (cli_svg_box){x_of(p, &points[i]) - 5, y_of(p, &points[i]) - 5, 10, 10});
+}
+
+static void draw_labels(plot *p) {
+    const cli_svg_curve *curve = p->curve;
+    take_points(p, curve->solved, curve->solved_count);
+    take_points(p, curve->named, curve->named_count);
+    fputs("<g class=\"labels\">\n", p->page.out);
+    for (int i = 0; i < curve->named_count; i++) {
+        cli_svg_words label = names_at(p, i);
+        if (*label.text)
+            cli_svg_place_label(p->page.out, &p->space, x_of(p, &curve->named[i]),
+                                y_of(p, &curve->named[i]), label.text);
+    }
+    fputs("</g>\n", p->page.out);
+}
+
+static ps_status draw_plot(plot *p, const char *title, ps_error *err) {
+    int points = p->curve->solved_count + p->curve->named_count;
+    p->space.taken = PS_NEW(cli_svg_box, points * (1 + CLI_SVG_LABEL_BOXES));
+    if (!p->space.taken)
+        return PS_FAIL_NOMEM(err);
+    p->page.y = CLI_SVG_MARGIN - 4;
+    cli_svg_heading(&p->page, CLI_SVG_MARGIN, 16, title, cli_svg_shape(p->workload).text);
+    draw_legend(p);
+    choose_scales(p);
+    draw_axes(p);
+    if (p->curve->solved_count > 0)
+        draw_curve(p);
+    draw_labels(p);
+    draw_points(p);
+    free(p->space.taken);
+    return PS_OK;
+}
+
+ps_status cli_svg_pareto(FILE *out, const ps_workload *workload, const cli_svg_curve *curve,
+                         ps_error *err) {
+    static const char title[] = "Bubble against memory";
+    plot p = {.workload = workload, .curve = curve};
+    PS_TRY(cli_svg_page_open(&p.page, WIDTH, err));
+    return cli_svg_page_close(&p.page, out, title, draw_plot(&p, title, err), err);
+}
