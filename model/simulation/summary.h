@@ -24,6 +24,8 @@ static inline int ps_summary_size(int ranks) {
 
 /* Fills ps_summary_size figures: one pass, no allocation. */
 void ps_summarize(const ps_replay *replay, double *summary);
+/* A bit for each ps_kind that occurs. */
+unsigned ps_replay_kinds(const ps_replay *replay);
 /* How long a step's rank stood idle just before it. */
 static inline double ps_step_wait(const ps_replay *replay, int step) {
     const ps_step *at = &replay->steps[step];

@@ -9,6 +9,7 @@
 
 #define PS_MAX_TRIALS 10000000
 #define PS_MAX_SAMPLES (1 << 27) /* trials times figures, all of which percentiles need */
+#define PS_MAX_SEED (INT64_MAX - PS_MAX_TRIALS)
 
 typedef struct ps_sampling {
     int trials;
