@@ -24,6 +24,7 @@ typedef struct ps_compare_request {
     bool strict; /* an entrant that cannot apply is an error, not a row with a reason */
     const ps_options *options;    /* for the solver, and its stop callback; may be NULL */
     const struct ps_store *store; /* may be NULL */
+    const ps_result *solved;      /* NULL, or the solver's answer, which outlives the comparison */
     ps_sampling sampling;         /* no trials for no noise */
 } ps_compare_request;
 
@@ -31,13 +32,13 @@ typedef struct ps_compared {
     char *name;
     ps_schedule *schedule; /* replay it to draw it */
     ps_figures figures;
-    double *peak_memory; /* per rank */
-    bool fits;           /* within the cap */
-    bool allowed;        /* of a placement and backward split that the solver may use too */
-    double acceleration; /* the baseline's objective over this one's, minus 1 */
-    char note[256];      /* something that the user should know, or empty */
-    ps_result *result;   /* the solver's row has it, with the bound; otherwise NULL */
-    ps_trials *trials;   /* makespan and span under noise, or NULL */
+    double *peak_memory;     /* per rank */
+    bool fits;               /* within the cap */
+    bool allowed;            /* of a placement and backward split that the solver may use too */
+    double acceleration;     /* the baseline's objective over this one's, minus 1 */
+    char note[256];          /* something that the user should know, or empty */
+    const ps_result *result; /* on the solver's row, for the bound; otherwise NULL */
+    ps_trials *trials;       /* makespan and span under noise, or NULL */
 } ps_compared;
 
 typedef struct ps_skipped {
@@ -47,14 +48,15 @@ typedef struct ps_skipped {
 
 typedef struct ps_comparison {
     ps_workload *workload;
-    ps_compared *rows; /* in the order asked for */
+    ps_compared *rows; /* in the order asked for; fastest first under `everything` */
     int count;
     ps_skipped *skipped; /* those that cannot apply, and the solver under too small a cap */
     int skipped_count;
-    char *baseline;             /* 1f1b, or its nearest relative that applies; NULL if none does */
+    const char *baseline;       /* 1f1b, or its nearest relative that applies; NULL if none does */
     double baseline_value;      /* its objective, whether or not it has a row */
-    ps_sampling sampling;       /* as run: a stop can cut the trials short, or to none */
+    ps_sampling sampling;       /* as run: no trials if the stop callback cut them short */
     ps_difference *differences; /* see below; NULL without trials */
+    ps_result *own_result;      /* the solver's, unless the request brought one */
 } ps_comparison;
 
 /* An unknown name is PS_ERR_INPUT, found before any work is done. */

@@ -42,6 +42,7 @@ void ps_put_step_label(ps_line *line, const ps_namer *namer, int step) {
 
 typedef struct named_dependency {
     char id[64]; /* in quotes */
+    size_t length;
     unsigned reasons;
 } named_dependency;
 
@@ -59,8 +60,8 @@ static int name_dependencies(ps_line *line, const ps_namer *namer, int step,
         ps_line_text(line, "\"");
         ps_put_step_id(line, namer, dependencies[i].step);
         ps_line_text(line, "\"");
-        named[i] = (named_dependency){.reasons = dependencies[i].reasons};
-        memcpy(named[i].id, line->text + start, line->length - start);
+        named[i] = (named_dependency){"", line->length - start, dependencies[i].reasons};
+        memcpy(named[i].id, line->text + start, named[i].length);
         line->length = start;
     }
     qsort(named, (size_t)count, sizeof *named, compare_ids);
@@ -85,12 +86,12 @@ static void put_dependencies(ps_line *line, const ps_namer *namer, int step) {
     ps_line_text(line, ",\"deps\":[");
     for (int i = 0; i < count; i++) {
         ps_line_text(line, i ? "," : "");
-        ps_line_text(line, named[i].id);
+        ps_line_bytes(line, named[i].id, named[i].length);
     }
     ps_line_text(line, "],\"dep_reasons\":{");
     for (int i = 0; i < count; i++) {
         ps_line_text(line, i ? "," : "");
-        ps_line_text(line, named[i].id);
+        ps_line_bytes(line, named[i].id, named[i].length);
         put_reasons(line, namer, named[i].reasons);
     }
     ps_line_text(line, "}");

@@ -15,6 +15,9 @@ enum {
 /* Idle time after a rank's last action is not waiting. Utilisation is compute / makespan. */
 typedef enum { PS_RANK_COMPUTE, PS_RANK_WAIT, PS_RANK_UTILIZATION, PS_RANK_FIGURES } ps_rank_figure;
 
+static inline int ps_summary_objective(ps_objective objective) {
+    return objective == PS_SPAN ? PS_SUMMARY_SPAN : PS_SUMMARY_MAKESPAN;
+}
 static inline int ps_summary_rank_index(int rank, ps_rank_figure figure) {
     return PS_SUMMARY_RANKS + rank * PS_RANK_FIGURES + (int)figure;
 }

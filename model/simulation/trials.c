@@ -71,7 +71,7 @@ ps_status ps_trials_run(const ps_workload *workload, ps_replay *replay, const ps
                         ps_keep keep, ps_control *control, ps_trials **out, ps_error *err) {
     PS_TRY(ps_sampling_validate(sampling, err));
     int figures =
-        keep == PS_KEEP_SUMMARY ? ps_summary_size(replay->graph->ranks) : PS_SUMMARY_SPAN + 1;
+        keep == PS_KEEP_SUMMARY ? ps_summary_size(replay->graph->ranks) : PS_STEP_TIME_FIGURES;
     if (sampling->trials > PS_MAX_SAMPLES / figures)
         return PS_FAIL_KEY(err, "trials", "trials must be at most %d on %d ranks, not %d",
                            PS_MAX_SAMPLES / figures, replay->graph->ranks, sampling->trials);

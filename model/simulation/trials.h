@@ -21,6 +21,7 @@ typedef enum {
     PS_KEEP_SUMMARY,  /* every figure of the summary */
     PS_KEEP_STEP_TIME /* only its first two: makespan and span */
 } ps_keep;
+#define PS_STEP_TIME_FIGURES 2
 
 typedef struct ps_trials {
     ps_sampling sampling;      /* `trials` is how many ran: fewer if stopped, but at least 1 */
