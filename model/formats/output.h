@@ -16,7 +16,8 @@ typedef struct ps_output {
 /* "-" is stdout. It, devices and FIFOs are written in place; a symbolic link is kept, and the
  * file behind it replaced. After PS_OK, call exactly one of commit and discard. */
 ps_status ps_output_open(ps_output *output, const char *path, ps_error *err);
-/* On PS_ERR_IO, as for a full disk, any older file is left as it was. */
+/* On PS_ERR_IO, as for a full disk, any older file is left as it was. A failure on stdout is left
+ * in ferror(stdout), for the program to report once. */
 ps_status ps_output_commit(ps_output *output, ps_error *err);
 void ps_output_discard(ps_output *output);
 /* Commits if `status`, the writer's, is PS_OK; otherwise discards and returns it. */

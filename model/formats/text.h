@@ -9,6 +9,8 @@
 /* Reads a file ("-" is stdin) of at most `limit` bytes and decodes it. The caller frees *out.
  * Errors name the file: PS_ERR_IO if it cannot be read, PS_ERR_INPUT if too large or not text. */
 ps_status ps_text_load(const char *path, size_t limit, char **out, ps_error *err);
+/* The same without decoding. A NUL follows the bytes. */
+ps_status ps_bytes_load(const char *path, size_t limit, char **bytes, size_t *size, ps_error *err);
 /* UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a BOM and with any line ending, to
  * NUL-terminated UTF-8 with LF. The caller frees *out. */
 ps_status ps_text_decode(const void *bytes, size_t size, char **out, ps_error *err);
@@ -20,8 +22,7 @@ const char *ps_skip_space(const char *text);
 /* Cuts the same from both ends, in place. */
 char *ps_trim(char *text);
 
-/* Equal but for letter case and outer white space, with '-', '_' and ' ' standing for each other.
- */
+/* Equal but for letter case, dashes, underscores and spaces. */
 bool ps_name_equal(const char *a, const char *b);
 /* The index of `name` in a NULL-terminated list, or -1. */
 int ps_name_find(const char *name, const char *const *names);

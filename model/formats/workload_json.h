@@ -2,13 +2,17 @@
 #ifndef PS_MODEL_FORMATS_WORKLOAD_JSON_H
 #define PS_MODEL_FORMATS_WORKLOAD_JSON_H
 
-#include <jansson.h>
-
+#include "model/formats/json.h"
 #include "model/workload.h"
+
+#define PS_MAX_WORKLOAD_FILE (16 * PS_MIB)
 
 /* Reads and validates. Errors name the key, in the message and in err->key. */
 ps_status ps_workload_from_json(const json_t *json, ps_workload **out, ps_error *err);
 ps_status ps_workload_parse(const char *text, ps_workload **out, ps_error *err);
+/* Sets a key (such as "memory-limit" or "encoder.forward") from text as typed after a flag, with
+ * commas between a list's items. It replaces whatever the object said about the same thing. */
+ps_status ps_workload_json_set(json_t *json, const char *key, const char *text, ps_error *err);
 /* The canonical form, which reads back as the same workload; NULL when out of memory. */
 json_t *ps_workload_to_json(const ps_workload *workload);
 /* Text that is equal for every spelling of one scheduling problem. The caller frees it. */

@@ -1,0 +1,81 @@
+/* Search options from flags, with Ctrl-C and the progress line wired in. */
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/args.h"
+#include "model/control.h"
+
+#define QUIET_SECONDS 0.5 /* a short search shows no progress */
+#define REDRAW_SECONDS 0.1
+#define ERASE_LINE "\r\033[K"
+
+static atomic_llong interrupted_at; /* milliseconds on ps_clock; 0 until a signal comes */
+static double next_redraw;
+static bool progress_showing;
+
+/* A second signal ends the process, unless it follows at once: `timeout` and batch systems send
+ * one to the process and one to its group. */
+static void on_signal(int number) {
+    long long now = (long long)(ps_clock() * 1000) + 1, first = 0;
+    if (!atomic_compare_exchange_strong(&interrupted_at, &first, now) && now - first > 1000) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+bool cli_interrupted(void) {
+    return atomic_load(&interrupted_at) != 0;
+}
+
+static int should_stop(void *user) {
+    (void)user;
+    return cli_interrupted();
+}
+
+static void show_progress(const ps_progress *progress, void *user) {
+    (void)user;
+    double now = ps_clock();
+    if (now < next_redraw)
+        return;
+    next_redraw = now + REDRAW_SECONDS;
+    char gap[32] = "";
+    if (progress->lower_bound > 0)
+        snprintf(gap, sizeof gap, "  gap %.2f%%",
+                 100 * (progress->best / progress->lower_bound - 1));
+    char line[80]; /* a line that wraps cannot be erased */
+    snprintf(line, sizeof line, "%3.0f%%  %.1f s  best %.6g  bound %.6g%s  %s",
+             100 * progress->done, progress->seconds, progress->best, progress->lower_bound, gap,
+             progress->source ? progress->source : "");
+    fprintf(stderr, ERASE_LINE "%s", line);
+    progress_showing = true;
+}
+
+void cli_progress_end(void) {
+    if (progress_showing)
+        fputs(ERASE_LINE, stderr);
+    progress_showing = false;
+}
+
+static bool terminal_can_redraw(void) {
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+ps_status cli_options(const cli_args *args, ps_options *options, ps_error *err) {
+    ps_options_init(options);
+    for (int i = 0; i < args->known.count; i++)
+        if (args->known.groups[i] == CLI_GROUP_SEARCH && args->values[i])
+            PS_TRY(ps_options_set(options, args->known.flags[i].name, args->values[i], err));
+
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    options->stop = should_stop;
+    options->progress = terminal_can_redraw() ? show_progress : NULL;
+    next_redraw = ps_clock() + QUIET_SECONDS;
+    return PS_OK;
+}
