@@ -29,8 +29,9 @@ bool ps_record_add_attempt(ps_record *record, const ps_attempt *attempt);
 ps_status ps_result_absorb(const ps_workload *workload, ps_result **result, const ps_result *other,
                            bool *changed, ps_error *err);
 
-/* A copy of the workload with one cap for all ranks (INFINITY for none); NULL when out of memory.
- */
+/* The highest peak of any rank. */
+double ps_result_peak(const ps_result *result);
+/* A copy with one cap for all ranks (INFINITY for none); NULL when out of memory. */
 ps_workload *ps_workload_with_cap(const ps_workload *workload, double cap);
 
 #endif

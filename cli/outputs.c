@@ -1,0 +1,130 @@
+#include "cli/outputs.h"
+
+#include "cli/report.h"
+#include "cli/svg/svg.h"
+#include "cli/torch_advice.h"
+#include "model/formats/chrome_trace.h"
+#include "model/formats/output.h"
+#include "model/formats/result_json.h"
+
+const cli_flag cli_output_flags[] = {
+    {"csv", 0, "FILE", "write the schedule for PyTorch"},
+    {"csv-format", 0, "NAME", "compute_only (the default) or compute_comms"},
+    {"svg", 0, "FILE", "draw the timeline"},
+    {"trace", 0, "FILE", "write a trace for Chrome or Perfetto"},
+    {"perfetto", 0, NULL, "give every event of the trace a name of its own"},
+    {"trace-scale", 0, "N", "microseconds per unit of time in the trace (default 1000)"},
+    {0}};
+
+static const char *const file_flags[] = {"csv", "svg", "trace", "write-lp"};
+
+typedef struct {
+    const ps_workload *workload;
+    const ps_plan *plan;
+    const char *note;
+    ps_torch_format csv_format;
+    ps_trace_options trace;
+} request;
+
+static ps_status read_settings(const cli_args *args, request *wanted, ps_error *err) {
+    wanted->csv_format = PS_TORCH_COMPUTE_ONLY;
+    if (cli_has(args, "csv-format"))
+        PS_TRY(ps_torch_format_parse(cli_value(args, "csv-format"), &wanted->csv_format, err));
+    wanted->trace.perfetto = cli_has(args, "perfetto");
+    return cli_number(args, "trace-scale", 1e-9, 1e12, &wanted->trace.scale, err);
+}
+
+static int stdout_users(const cli_args *args) {
+    int users = cli_has(args, "json");
+    for (int i = 0; i < PS_COUNT(file_flags); i++)
+        users +=
+            cli_has(args, file_flags[i]) && ps_output_is_stdout(cli_value(args, file_flags[i]));
+    return users;
+}
+
+ps_status cli_check_stdout(const cli_args *args, ps_error *err) {
+    if (stdout_users(args) > 1)
+        return PS_FAIL(err, PS_ERR_INPUT, "only one of --json and the files can go to stdout");
+    return PS_OK;
+}
+
+FILE *cli_report_stream(const cli_args *args) {
+    return stdout_users(args) ? stderr : stdout;
+}
+
+ps_status cli_check_outputs(const cli_args *args, const ps_workload *workload, ps_error *err) {
+    request wanted = {0};
+    PS_TRY(read_settings(args, &wanted, err));
+    PS_TRY(cli_check_stdout(args, err));
+    return cli_has(args, "csv") ? ps_torch_csv_supports(workload, err) : PS_OK;
+}
+
+int cli_write_file(const cli_args *args, const char *flag, cli_writer *write, const void *context) {
+    if (!cli_has(args, flag))
+        return CLI_EXIT_OK;
+    ps_error err;
+    ps_output output;
+    ps_status status = ps_output_open(&output, cli_value(args, flag), &err);
+    if (status == PS_OK)
+        status = ps_output_close(&output, write(output.file, context, &err), &err);
+    return status == PS_OK ? CLI_EXIT_OK : cli_fail(&err);
+}
+
+static ps_status write_csv(FILE *file, const void *context, ps_error *err) {
+    const request *wanted = context;
+    return ps_torch_csv_write(file, wanted->plan->replay, wanted->csv_format, err);
+}
+
+static ps_status write_svg(FILE *file, const void *context, ps_error *err) {
+    const request *wanted = context;
+    cli_svg_schedule schedule = {wanted->plan->name, wanted->note, wanted->plan->replay};
+    return cli_svg_timeline(file, wanted->workload, &schedule, err);
+}
+
+static ps_status write_trace(FILE *file, const void *context, ps_error *err) {
+    const request *wanted = context;
+    return ps_chrome_trace_write(file, wanted->plan, &wanted->trace, err);
+}
+
+int cli_write_outputs(const cli_args *args, const ps_workload *workload, const ps_plan *plan,
+                      const char *note) {
+    request wanted = {.workload = workload, .plan = plan, .note = note};
+    ps_error err;
+    if (read_settings(args, &wanted, &err) != PS_OK)
+        return cli_fail(&err);
+    int code = cli_write_file(args, "csv", write_csv, &wanted);
+    const char *csv = cli_value(args, "csv");
+    if (csv && code == CLI_EXIT_OK && !ps_output_is_stdout(csv)) {
+        FILE *out = cli_report_stream(args);
+        fputc('\n', out);
+        cli_torch_advice(out, plan->replay, csv, wanted.csv_format);
+    }
+    code = cli_first_failure(code, cli_write_file(args, "svg", write_svg, &wanted));
+    return cli_first_failure(code, cli_write_file(args, "trace", write_trace, &wanted));
+}
+
+static int write_result_outputs(const cli_args *args, const ps_result *result) {
+    if (!cli_has(args, "csv") && !cli_has(args, "svg") && !cli_has(args, "trace"))
+        return CLI_EXIT_OK;
+    ps_error err;
+    ps_replay *replay = NULL;
+    if (ps_replay_new(result->workload, result->schedule, &replay, &err) != PS_OK)
+        return cli_fail(&err);
+    ps_plan plan = {.replay = replay, .name = "pipesolve"};
+    int code = cli_write_outputs(args, result->workload, &plan, cli_certificate(result).text);
+    ps_replay_free(replay);
+    return code;
+}
+
+int cli_deliver_result(const cli_args *args, const ps_result *result) {
+    ps_error err;
+    ps_status status = cli_has(args, "json")
+                           ? cli_print_json(ps_result_to_json(result), &err)
+                           : cli_report_result(cli_report_stream(args), result, &err);
+    int code = status == PS_OK ? CLI_EXIT_OK : cli_fail(&err);
+    if (result->schedule)
+        return cli_first_failure(code, write_result_outputs(args, result));
+    ps_error_set(&err, PS_ERR_SCHEDULE, NULL, "no schedule fits; the smallest memory_limit is %s",
+                 cli_smallest_cap(result).text);
+    return cli_first_failure(code, cli_fail(&err));
+}

@@ -1,0 +1,164 @@
+#include "cli/report.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "solver/compare.h"
+
+enum { LABEL_WIDTH = 13, TEXT_WIDTH = 80 - LABEL_WIDTH, MAX_LIST_LINES = 3 };
+
+void cli_report_line(FILE *out, const char *label, const char *format, ...) {
+    fprintf(out, "%-*s ", LABEL_WIDTH - 1, label);
+    va_list values;
+    va_start(values, format);
+    vfprintf(out, format, values);
+    va_end(values);
+    fputc('\n', out);
+}
+
+static void report_workload(FILE *out, const ps_workload *workload) {
+    const ps_values *limit = &workload->memory_limit;
+    cli_text cap = limit->count ? cli_format("a memory limit per rank")
+                   : isinf(limit->single)
+                       ? cli_format("no memory limit")
+                       : cli_format("memory limit %s", cli_memory(workload, limit->single).text);
+    cli_report_line(out, "Workload", "%d rank%s, %d microbatch%s, %s", workload->ranks,
+                    workload->ranks == 1 ? "" : "s", workload->microbatches,
+                    workload->microbatches == 1 ? "" : "es", cap.text);
+}
+
+typedef cli_text memory_format(const ps_workload *workload, double memory);
+
+/* A figure per rank, or their range when the list would crowd the screen. */
+static void report_ranks(FILE *out, const char *label, const ps_workload *workload,
+                         const double *memory, memory_format *format) {
+    char lines[MAX_LIST_LINES][TEXT_WIDTH + 1] = {{0}};
+    int line = 0, least = 0, most = 0;
+    for (int rank = 0; rank < workload->ranks; rank++) {
+        least = memory[rank] < memory[least] ? rank : least;
+        most = memory[rank] > memory[most] ? rank : most;
+        cli_text item = cli_format("%s%s", format(workload, memory[rank]).text,
+                                   rank + 1 < workload->ranks ? "," : " by rank");
+        if (line < MAX_LIST_LINES && strlen(lines[line]) + 1 + strlen(item.text) > TEXT_WIDTH)
+            line++;
+        if (line < MAX_LIST_LINES) {
+            size_t used = strlen(lines[line]);
+            snprintf(lines[line] + used, sizeof lines[line] - used, used ? " %s" : "%s", item.text);
+        }
+    }
+    cli_text low = format(workload, memory[least]), high = format(workload, memory[most]);
+    if (strcmp(low.text, high.text) == 0)
+        cli_report_line(out, label, "%s on every rank", high.text);
+    else if (line >= MAX_LIST_LINES)
+        cli_report_line(out, label, "from %s (rank %d) to %s (rank %d); --json lists all", low.text,
+                        least, high.text, most);
+    else
+        for (int i = 0; i <= line; i++)
+            cli_report_line(out, i ? "" : label, "%s", lines[i]);
+}
+
+static double rank_time(const ps_replay *replay, int rank) {
+    int last = replay->first[rank + 1] - 1;
+    if (last < replay->first[rank])
+        return 0;
+    return replay->steps[last].end - ps_graph_origin(replay->graph, rank);
+}
+
+/* The rank with the most work; among equals, the one that takes longest. */
+static void report_bottleneck(FILE *out, const ps_workload *workload, const ps_replay *replay) {
+    const double *work = replay->graph->work;
+    int busiest = 0, chosen = -1, equals = 0;
+    for (int rank = 0; rank < replay->graph->ranks; rank++)
+        busiest = work[rank] > work[busiest] ? rank : busiest;
+    for (int rank = 0; rank < replay->graph->ranks; rank++) {
+        if (work[rank] < work[busiest] * (1 - PS_PROOF_TOLERANCE))
+            continue;
+        equals++;
+        if (chosen < 0 || rank_time(replay, rank) > rank_time(replay, chosen))
+            chosen = rank;
+    }
+    cli_text load = cli_time(workload, work[busiest]);
+    if (equals == 1)
+        cli_report_line(out, "Bottleneck", "rank %d, with the most work (%s)", chosen, load.text);
+    else
+        cli_report_line(out, "Bottleneck", "rank %d, the slowest of %d with the most work (%s)",
+                        chosen, equals, load.text);
+}
+
+static void report_time(FILE *out, const ps_workload *workload, const ps_replay *replay) {
+    report_workload(out, workload);
+    cli_report_line(out, "Placement", "%s", cli_placement(&replay->graph->layout).text);
+    ps_objective other = workload->objective == PS_SPAN ? PS_MAKESPAN : PS_SPAN;
+    cli_report_line(out, "Step time", "%s %s (%s %s)", ps_objective_name(workload->objective),
+                    cli_time(workload, ps_figures_value(replay->figures, workload->objective)).text,
+                    ps_objective_name(other),
+                    cli_time(workload, ps_figures_value(replay->figures, other)).text);
+    cli_report_line(out, "Bubble rate", "%s",
+                    cli_percent(ps_bubble_rate(replay->figures, workload->objective)).text);
+}
+
+static void report_ranks_load(FILE *out, const ps_workload *workload, const ps_replay *replay) {
+    report_ranks(out, "Peak memory", workload, replay->peak_memory, cli_memory);
+    report_bottleneck(out, workload, replay);
+}
+
+void cli_report_figures(FILE *out, const ps_workload *workload, const ps_replay *replay) {
+    report_time(out, workload, replay);
+    report_ranks_load(out, workload, replay);
+}
+
+static void report_certificate(FILE *out, const ps_result *result) {
+    cli_text verdict = cli_certificate(result);
+    if (!result->bound[0])
+        cli_report_line(out, "Status", "%s", verdict.text);
+    else if (result->outcome == PS_OPTIMAL)
+        cli_report_line(out, "Status", "%s (bound: %s)", verdict.text, result->bound);
+    else
+        cli_report_line(out, "Status", "%s: no schedule beats %s (bound: %s)", verdict.text,
+                        cli_time(result->workload, result->lower_bound).text, result->bound);
+}
+
+static ps_status report_speed_up(FILE *out, const ps_result *result, ps_error *err) {
+    ps_comparison *comparison = NULL;
+    PS_TRY(ps_compare(result->workload, &(ps_compare_request){0}, &comparison, err));
+    double value = ps_result_value(result), baseline = comparison->baseline_value;
+    if (comparison->baseline && value > 0)
+        cli_report_line(out, "Speed-up", "%.3fx over %s, which takes %s%s", baseline / value,
+                        strcmp(comparison->baseline, "1f1b") ? comparison->baseline : "1F1B",
+                        cli_time(result->workload, baseline).text,
+                        baseline < value ? " outside these limits" : "");
+    ps_comparison_free(comparison);
+    return PS_OK;
+}
+
+static void report_origin(FILE *out, const ps_result *result) {
+    if (result->cached)
+        cli_report_line(out, "Found by", "%s, from the cache", result->method);
+    else
+        cli_report_line(out, "Found by", "%s, in %.3f s%s", result->method, result->seconds,
+                        result->interrupted ? " (interrupted)" : "");
+    if (result->note[0])
+        cli_report_line(out, "Note", "%s", result->note);
+}
+
+ps_status cli_report_result(FILE *out, const ps_result *result, ps_error *err) {
+    const ps_workload *workload = result->workload;
+    if (!result->schedule) {
+        report_workload(out, workload);
+        cli_report_line(out, "Status", "infeasible: even one microbatch at a time does not fit");
+        report_ranks(out, "Smallest cap", workload, result->minimum_memory, cli_needed_memory);
+        return PS_OK;
+    }
+    ps_replay *replay = NULL;
+    PS_TRY(ps_replay_new(workload, result->schedule, &replay, err));
+    report_time(out, workload, replay);
+    report_certificate(out, result);
+    ps_status status = report_speed_up(out, result, err);
+    report_ranks_load(out, workload, replay);
+    report_origin(out, result);
+    fputc('\n', out);
+    cli_report_timeline(out, workload, replay);
+    ps_replay_free(replay);
+    return status;
+}
