@@ -18,14 +18,8 @@ void cli_report_line(FILE *out, const char *label, const char *format, ...) {
 }
 
 static void report_workload(FILE *out, const ps_workload *workload) {
-    const ps_values *limit = &workload->memory_limit;
-    cli_text cap = limit->count ? cli_format("a memory limit per rank")
-                   : isinf(limit->single)
-                       ? cli_format("no memory limit")
-                       : cli_format("memory limit %s", cli_memory(workload, limit->single).text);
-    cli_report_line(out, "Workload", "%d rank%s, %d microbatch%s, %s", workload->ranks,
-                    workload->ranks == 1 ? "" : "s", workload->microbatches,
-                    workload->microbatches == 1 ? "" : "es", cap.text);
+    cli_report_line(out, "Workload", "%s, memory limit %s", cli_shape(workload).text,
+                    cli_cap(workload).text);
 }
 
 typedef cli_text memory_format(const ps_workload *workload, double memory);

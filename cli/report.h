@@ -18,6 +18,10 @@ cli_text cli_time(const ps_workload *workload, double time);
 cli_text cli_memory(const ps_workload *workload, double memory);
 /* The same, rounded up, so that it works when typed as a cap. */
 cli_text cli_needed_memory(const ps_workload *workload, double memory);
+/* The workload's memory limit, "none" or "per rank". */
+cli_text cli_cap(const ps_workload *workload);
+/* "4 ranks, 10 microbatches". */
+cli_text cli_shape(const ps_workload *workload);
 /* A number of bytes, such as "1.2 GiB". */
 cli_text cli_bytes(double bytes);
 /* 0.1234 as "12.34%"; "-" when it is not finite. */

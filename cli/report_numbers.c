@@ -46,6 +46,17 @@ cli_text cli_memory(const ps_workload *workload, double memory) {
     return workload->memory_in_bytes ? cli_bytes(memory) : plain(memory);
 }
 
+cli_text cli_cap(const ps_workload *workload) {
+    const ps_values *limit = &workload->memory_limit;
+    return limit->count ? cli_format("per rank") : cli_memory(workload, limit->single);
+}
+
+cli_text cli_shape(const ps_workload *workload) {
+    return cli_format("%d rank%s, %d microbatch%s", workload->ranks,
+                      workload->ranks == 1 ? "" : "s", workload->microbatches,
+                      workload->microbatches == 1 ? "" : "es");
+}
+
 static double round_up(double value) {
     return ceil(value * (1 - PS_MEMORY_TOLERANCE / 2));
 }

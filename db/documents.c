@@ -22,7 +22,9 @@ ps_status ps_db_get_document(ps_db *db, const char *kind, const char *key, char 
     if (has_row)
         *text = strdup(ps_sql_text(query, 0));
     sqlite3_finalize(query);
-    return has_row && !*text ? PS_FAIL_NOMEM(err) : status;
+    if (has_row && !*text)
+        return PS_FAIL_NOMEM(err);
+    return status;
 }
 
 static ps_status insert(ps_db *db, const char *sql, const char *kind, const char *key,

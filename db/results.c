@@ -177,7 +177,9 @@ ps_status ps_db_borrow(ps_db *db, const ps_workload *workload, ps_result **resul
     if (db->blank)
         return PS_OK;
     char *family = family_key(workload);
-    ps_status status = family ? borrow(db, workload, family, result, err) : PS_FAIL_NOMEM(err);
+    if (!family)
+        return PS_FAIL_NOMEM(err);
+    ps_status status = borrow(db, workload, family, result, err);
     free(family);
     return status;
 }

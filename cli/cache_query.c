@@ -1,0 +1,116 @@
+#include "cli/cache_query.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/cache_session.h"
+#include "cli/curve.h"
+#include "model/formats/json.h"
+#include "model/formats/result_json.h"
+#include "solver/bounds.h"
+
+ps_status cli_cache_connect(const cli_args *args, ps_db_mode mode, ps_db **db, ps_error *err) {
+    char *path = NULL;
+    *db = NULL;
+    PS_TRY(cli_cache_path(args, &path, err));
+    ps_status status = PS_OK;
+    if (mode == PS_DB_WRITE)
+        cli_make_parents(path);
+    if (mode == PS_DB_WRITE || access(path, F_OK) == 0 || errno != ENOENT)
+        status = ps_db_open(path, mode, PS_BOUND_VERSION, db, err);
+    if (status != PS_OK)
+        ps_error_prefix(err, "cannot use the cache %s", path);
+    free(path);
+    return status;
+}
+
+static bool has_cap(const ps_workload *workload, double cap) {
+    for (int rank = 0; rank < workload->ranks; rank++) {
+        double own = ps_values_at(&workload->memory_limit, rank);
+        if (!ps_memory_fits(own, cap) || !ps_memory_fits(cap, own))
+            return false;
+    }
+    return true;
+}
+
+static bool has_placement(const ps_result *result, ps_placement placement) {
+    return result->workload->placement == placement ||
+           ps_layout_placement(&result->schedule->layout) == placement;
+}
+
+static bool matches(const cli_cache_filter *filter, const ps_result *result) {
+    if (!result)
+        return !filter->ranks && !filter->microbatches && !filter->by_placement &&
+               !filter->by_cap && filter->outcome == PS_UNKNOWN;
+    const ps_workload *workload = result->workload;
+    return (!filter->ranks || filter->ranks == workload->ranks) &&
+           (!filter->microbatches || filter->microbatches == workload->microbatches) &&
+           (!filter->by_placement || has_placement(result, filter->placement)) &&
+           (!filter->by_cap || has_cap(workload, filter->cap)) &&
+           (filter->outcome == PS_UNKNOWN || filter->outcome == result->outcome);
+}
+
+typedef struct {
+    const cli_cache_filter *filter;
+    ps_db_visitor *visit;
+    void *context;
+} selection;
+
+static ps_status visit_if_selected(const ps_db_entry *entry, void *context, ps_error *err) {
+    const selection *wanted = context;
+    if (wanted->filter && !matches(wanted->filter, entry->record.result))
+        return PS_OK;
+    return wanted->visit(entry, wanted->context, err);
+}
+
+ps_status cli_cache_select(ps_db *db, const cli_cache_filter *filter, ps_db_visitor *visit,
+                           void *context, ps_error *err) {
+    return db ? ps_db_each(db, visit_if_selected, &(selection){filter, visit, context}, err)
+              : PS_OK;
+}
+
+static json_t *entry_to_json(const ps_db_entry *entry) {
+    const ps_workload *workload = entry->record.result->workload;
+    char updated[32] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){entry->updated}, &parts))
+        strftime(updated, sizeof updated, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    json_t *json = json_pack("{sIsssisi}", "id", (json_int_t)entry->id, "updated", updated, "ranks",
+                             workload->ranks, "microbatches", workload->microbatches);
+    bool ok = ps_json_set(json, "memory_limit", cli_cap_to_json(workload)) &&
+              json_object_update_new(json, ps_result_to_json(entry->record.result)) == 0;
+    json_object_del(json, "schedule");
+    return ps_json_finish(json, ok);
+}
+
+static ps_status list_entry(const ps_db_entry *entry, void *list, ps_error *err) {
+    bool ok = entry->damaged
+                  ? ps_json_append(json_object_get(list, "damaged"), json_integer(entry->id))
+                  : ps_json_append(json_object_get(list, "results"), entry_to_json(entry));
+    return ok ? PS_OK : PS_FAIL_NOMEM(err);
+}
+
+ps_status cli_cache_list(ps_db *db, const cli_cache_filter *filter, json_t **out, ps_error *err) {
+    json_t *list = json_pack("{s[]s[]}", "results", "damaged");
+    if (!list)
+        return PS_FAIL_NOMEM(err);
+    ps_status status = cli_cache_select(db, filter, list_entry, list, err);
+    *out = ps_json_finish(list, status == PS_OK);
+    return status;
+}
+
+ps_status cli_cache_result(ps_db *db, int64_t id, ps_result **out, ps_error *err) {
+    ps_db_entry entry = {0};
+    if (db)
+        PS_TRY(ps_db_get(db, id, &entry, err));
+    if (!entry.id)
+        return PS_FAIL_KEY(err, "id", "the cache has no result %" PRId64, id);
+    if (entry.damaged)
+        return PS_FAIL(err, PS_ERR_IO,
+                       "result %" PRId64 " is damaged; remove it, or solve it again", id);
+    *out = entry.record.result;
+    return PS_OK;
+}

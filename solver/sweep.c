@@ -1,0 +1,268 @@
+#include "solver/sweep.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/control.h"
+#include "solver/sweep/caps.h"
+#include "solver/sweep/plateau.h"
+
+/* Each round visits, in ascending order, the caps whose gap is still above its own. The shares
+ * are fixed, so that a repeated sweep asks the cache for exactly what the first one stored. */
+typedef struct {
+    double effort; /* per point, as a share of the effort asked for */
+    double gap;
+    double until; /* the share of the sweep, and of a time limit, that has passed at its end */
+} sweep_round;
+static const sweep_round rounds[] = {{0.03, 0, 0.2}, {0.2, 0.002, 1}};
+static const sweep_round only_round = {1, 0, 1};
+
+typedef struct {
+    const ps_workload *workload;
+    const ps_options *options;
+    const ps_store *store;
+    ps_curve *curve;
+    bool *unsaved; /* per point: a neighbour improved it since it was last stored */
+    ps_plateau plateau;
+    double started;
+    double done, step; /* the share of the sweep before the running search, and of that search */
+} sweep;
+
+static void forward_progress(const ps_progress *progress, void *user) {
+    const sweep *run = user;
+    ps_progress whole = *progress;
+    whole.done = run->done + run->step * progress->done;
+    whole.seconds = ps_clock() - run->started;
+    if (run->options->progress)
+        run->options->progress(&whole, run->options->user);
+}
+
+static int forward_stop(void *user) {
+    sweep *run = user;
+    if (run->options->stop && run->options->stop(run->options->user))
+        run->curve->interrupted = true;
+    return run->curve->interrupted;
+}
+
+static ps_options inner_options(sweep *run) {
+    ps_options options = *run->options;
+    options.progress = forward_progress;
+    options.stop = forward_stop;
+    options.user = run;
+    return options;
+}
+
+static ps_status check_range(const ps_sweep_range *range, ps_error *err) {
+    if (range->cap_count > PS_MAX_SWEEP_POINTS || range->max_points > PS_MAX_SWEEP_POINTS ||
+        range->max_points < 0)
+        return PS_FAIL_KEY(err, "points", "a sweep has 1 to %d points", PS_MAX_SWEEP_POINTS);
+    for (int i = -2; i < range->cap_count; i++) {
+        double cap = i == -2 ? range->from : i == -1 ? range->to : range->caps[i];
+        if (!(cap >= 0 && cap <= PS_MAX_VALUE))
+            return PS_FAIL_KEY(err, "memory_limit", "memory_limit must be from 0 to %g, not %g",
+                               PS_MAX_VALUE, cap);
+    }
+    if (range->to > 0 && range->from > range->to)
+        return PS_FAIL_KEY(err, "memory_limit", "the range of memory_limit runs backwards");
+    if (range->parts > 1 && (range->part < 0 || range->part >= range->parts))
+        return PS_FAIL_KEY(err, "shard", "there is no part %d of %d", range->part, range->parts);
+    return PS_OK;
+}
+
+static ps_status choose_caps(sweep *run, const ps_sweep_range *range, ps_caps *caps,
+                             ps_error *err) {
+    for (int i = 0; i < range->cap_count; i++)
+        ps_caps_add(caps, range->caps[i]);
+    if (caps->count)
+        return PS_OK;
+    double from = 0, to = range->to;
+    PS_TRY(ps_smallest_cap(run->workload, &from, err));
+    from = ps_max(from, range->from);
+    if (to <= 0) {
+        ps_options options = inner_options(run);
+        PS_TRY(ps_plateau_find(run->workload, &options, from, &run->plateau, err));
+        to = run->plateau.cap;
+    }
+    int count = range->max_points ? range->max_points : PS_DEFAULT_SWEEP_POINTS;
+    return ps_distinct_caps(run->workload, ps_min(from, to), to, count, caps, err);
+}
+
+/* `whole` receives the number of caps in all parts together. */
+static ps_status lay_out_points(sweep *run, const ps_sweep_range *range, int *whole,
+                                ps_error *err) {
+    ps_caps *caps = PS_NEW(ps_caps, 1);
+    if (!caps)
+        return PS_FAIL_NOMEM(err);
+    ps_status status = choose_caps(run, range, caps, err);
+    ps_curve *curve = run->curve;
+    curve->points = PS_NEW(ps_point, caps->count);
+    run->unsaved = PS_NEW(bool, caps->count);
+    if (status == PS_OK && (!curve->points || !run->unsaved))
+        status = PS_FAIL_NOMEM(err);
+    for (int i = 0; status == PS_OK && i < caps->count; i++)
+        if (range->parts <= 1 || i % range->parts == range->part)
+            curve->points[curve->count++].memory_limit = caps->values[i];
+    *whole = caps->count;
+    free(caps);
+    return status;
+}
+
+/* What the probes and the points solved so far know about a cap that has no result yet. */
+static ps_status gather(const sweep *run, const ps_workload *capped, ps_result **known,
+                        ps_error *err) {
+    bool changed = false;
+    for (int i = run->curve->count - 1; i >= 0; i--)
+        PS_TRY(ps_result_absorb(capped, known, run->curve->points[i].result, &changed, err));
+    for (int i = run->plateau.probe_count - 1; i >= 0; i--)
+        PS_TRY(ps_result_absorb(capped, known, run->plateau.probes[i], &changed, err));
+    return PS_OK;
+}
+
+/* A schedule serves every cap that it fits, and a bound every smaller cap. */
+static ps_status share(sweep *run, const ps_result *news, ps_error *err) {
+    for (int i = 0; i < run->curve->count; i++) {
+        ps_result **result = &run->curve->points[i].result;
+        if (*result && *result != news)
+            PS_TRY(ps_result_absorb((*result)->workload, result, news, &run->unsaved[i], err));
+    }
+    return PS_OK;
+}
+
+static ps_status solve_capped(sweep *run, const ps_workload *capped, const ps_options *options,
+                              ps_point *point, ps_error *err) {
+    ps_result *before = point->result, *gathered = NULL, *found = NULL;
+    ps_status status = PS_OK;
+    if (!before)
+        status = gather(run, capped, &gathered, err);
+    const ps_result *known = before ? before : gathered;
+    ps_start start = {0};
+    ps_hints hints = {0};
+    if (known) {
+        start = (ps_start){known->schedule, known->method};
+        hints = (ps_hints){&start, 1, known->lower_bound, known->bound};
+    }
+    if (status == PS_OK)
+        status = ps_solve_stored(capped, options, &hints, run->store, &found, err);
+    ps_result_free(gathered);
+    PS_TRY(status);
+    if (before) {
+        found->cached &= before->cached;
+        found->effort += before->effort;
+        found->seconds += before->seconds;
+    }
+    ps_result_free(before);
+    point->result = found;
+    return share(run, found, err);
+}
+
+static ps_status solve_point(sweep *run, const ps_options *options, ps_point *point,
+                             ps_error *err) {
+    ps_workload *capped = ps_workload_with_cap(run->workload, point->memory_limit);
+    if (!capped)
+        return PS_FAIL_NOMEM(err);
+    ps_status status = solve_capped(run, capped, options, point, err);
+    ps_workload_free(capped);
+    return status;
+}
+
+static bool is_open(const ps_point *point, const sweep_round *round) {
+    const ps_result *result = point->result;
+    return !result || (result->outcome == PS_FEASIBLE && ps_result_gap(result) > round->gap);
+}
+
+static ps_status run_round(sweep *run, const sweep_round *round, ps_error *err) {
+    ps_curve *curve = run->curve;
+    double limit = run->options->time_limit;
+    for (int i = 0; i < curve->count && !forward_stop(run); i++) {
+        if (!is_open(&curve->points[i], round))
+            continue;
+        int open = 1;
+        for (int later = i + 1; later < curve->count; later++)
+            open += is_open(&curve->points[later], round);
+        ps_options options = inner_options(run);
+        options.effort *= round->effort;
+        if (limit > 0) {
+            double left = run->started + limit * round->until - ps_clock();
+            if (left <= 0 && curve->points[i].result)
+                break;
+            options.time_limit = ps_max(left / open, 1e-3);
+        }
+        run->step = (round->until - run->done) / open;
+        PS_TRY(solve_point(run, &options, &curve->points[i], err));
+        run->done += run->step;
+    }
+    run->done = round->until;
+    return PS_OK;
+}
+
+static void save_shared(const sweep *run) {
+    for (int i = 0; run->store && i < run->curve->count; i++)
+        if (run->unsaved[i])
+            run->store->save(run->store->context,
+                             &(ps_record){.result = run->curve->points[i].result});
+}
+
+/* Points are first solved in ascending order, so those that a stop left out are the last. */
+static void mark_pareto(ps_curve *curve) {
+    while (curve->count && !curve->points[curve->count - 1].result)
+        curve->count--;
+    double best = INFINITY;
+    for (int i = 0; i < curve->count; i++) {
+        double value = ps_result_value(curve->points[i].result);
+        curve->points[i].pareto = value < best * (1 - 1e-9);
+        best = ps_min(best, value);
+    }
+}
+
+static void drop_flat_end(ps_curve *curve) {
+    while (curve->count > 1 && !curve->points[curve->count - 1].pareto)
+        ps_result_free(curve->points[--curve->count].result);
+}
+
+static ps_status run_sweep(sweep *run, const ps_sweep_range *range, ps_error *err) {
+    int whole = 0;
+    PS_TRY(lay_out_points(run, range, &whole, err));
+    if (whole == 1)
+        PS_TRY(run_round(run, &only_round, err));
+    for (int i = 0; whole > 1 && i < PS_COUNT(rounds); i++)
+        PS_TRY(run_round(run, &rounds[i], err));
+    save_shared(run);
+    mark_pareto(run->curve);
+    if (run->plateau.probe_count && range->parts <= 1 && !run->curve->interrupted)
+        drop_flat_end(run->curve);
+    return PS_OK;
+}
+
+ps_status ps_sweep_stored(const ps_workload *workload, const ps_options *options,
+                          const ps_sweep_range *range, const ps_store *store, ps_curve **out,
+                          ps_error *err) {
+    ps_options defaults;
+    ps_options_init(&defaults);
+    const ps_sweep_range everything = {0};
+    range = range ? range : &everything;
+    PS_TRY(check_range(range, err));
+    sweep run = {.workload = workload,
+                 .options = options ? options : &defaults,
+                 .store = store,
+                 .curve = PS_NEW(ps_curve, 1),
+                 .started = ps_clock()};
+    if (!run.curve)
+        return PS_FAIL_NOMEM(err);
+    ps_status status = run_sweep(&run, range, err);
+    ps_plateau_release(&run.plateau);
+    free(run.unsaved);
+    if (status == PS_OK)
+        *out = run.curve;
+    else
+        ps_curve_free(run.curve);
+    return status;
+}
+
+void ps_curve_free(ps_curve *curve) {
+    if (!curve)
+        return;
+    for (int i = 0; i < curve->count; i++)
+        ps_result_free(curve->points[i].result);
+    free(curve->points);
+    free(curve);
+}

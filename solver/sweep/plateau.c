@@ -1,0 +1,55 @@
+#include "solver/sweep/plateau.h"
+
+#include <math.h>
+
+#include "model/record.h"
+
+#define PROBE_EFFORT 0.02
+#define PRECISION 0.15 /* the sweep itself drops the few flat points that this leaves */
+
+static ps_status probe(const ps_workload *workload, const ps_options *options, double cap,
+                       ps_plateau *plateau, const ps_result **found, ps_error *err) {
+    ps_workload *capped = ps_workload_with_cap(workload, cap);
+    if (!capped)
+        return PS_FAIL_NOMEM(err);
+    ps_hints hints = {0};
+    if (plateau->probe_count) {
+        hints.lower_bound = plateau->probes[0]->lower_bound;
+        hints.bound = plateau->probes[0]->bound;
+    }
+    ps_result *result = NULL;
+    ps_status status = ps_solve_from(capped, options, &hints, &result, err);
+    ps_workload_free(capped);
+    if (status == PS_OK)
+        *found = plateau->probes[plateau->probe_count++] = result;
+    return status;
+}
+
+ps_status ps_plateau_find(const ps_workload *workload, const ps_options *options, double from,
+                          ps_plateau *plateau, ps_error *err) {
+    ps_options brief = *options;
+    brief.effort = PROBE_EFFORT * ps_min(options->effort, 1);
+    brief.time_limit = 0;
+    const ps_result *found = NULL;
+    PS_TRY(probe(workload, &brief, INFINITY, plateau, &found, err));
+    brief.target = ps_max(options->target, ps_result_value(found) * (1 + PS_PROOF_TOLERANCE));
+    plateau->cap = ps_max(from, ps_result_peak(found));
+
+    double too_small = from;
+    while (plateau->cap > too_small * (1 + PRECISION) && plateau->probe_count < PS_MAX_PROBES &&
+           !found->interrupted) {
+        double cap = (too_small + plateau->cap) / 2;
+        PS_TRY(probe(workload, &brief, cap, plateau, &found, err));
+        if (ps_result_value(found) <= brief.target)
+            plateau->cap = ps_max(from, ps_result_peak(found));
+        else
+            too_small = cap;
+    }
+    return PS_OK;
+}
+
+void ps_plateau_release(ps_plateau *plateau) {
+    for (int i = 0; i < plateau->probe_count; i++)
+        ps_result_free(plateau->probes[i]);
+    plateau->probe_count = 0;
+}
