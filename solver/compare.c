@@ -57,7 +57,7 @@ static ps_status enter_all(field *all, const ps_compare_request *request, ps_err
         }
         enter(all, candidate);
     }
-    return all->count ? PS_OK : PS_FAIL_KEY(err, "schedules", "schedules names nothing to compare");
+    return PS_OK;
 }
 
 static void release_row(ps_compared *row) {
@@ -140,7 +140,9 @@ static ps_status fill_or_skip(ps_comparison *comparison, const entry *from, ps_c
     release_row(row);
     if (!from->required && (status == PS_ERR_INPUT || status == PS_ERR_SCHEDULE))
         return skip(comparison, from->name, why.message, err);
-    ps_error_set(err, status, why.key, "%s: %s", from->name, why.message);
+    ps_error_set(err, status, why.key, "%s", why.message);
+    if (from->given)
+        ps_error_prefix(err, "%s", from->name);
     return status;
 }
 
@@ -292,7 +294,7 @@ static ps_status add_noise(ps_comparison *comparison, const ps_compare_request *
 
 static ps_status check_sampling(const ps_sampling *sampling, int entries, ps_error *err) {
     PS_TRY(ps_sampling_validate(sampling, err));
-    int most = PS_MAX_SAMPLES / PS_STEP_TIME_FIGURES / entries;
+    int most = PS_MAX_SAMPLES / PS_STEP_TIME_FIGURES / ps_imax(entries, 1);
     if (sampling->trials > most)
         return PS_FAIL_KEY(err, "trials", "trials must be at most %d for %d schedules, not %d",
                            most, entries, sampling->trials);

@@ -16,7 +16,7 @@ typedef struct ps_entrant {
     const ps_schedule *schedule; /* the caller's own, or NULL */
 } ps_entrant;
 
-/* All zeros but `everything` is the plain comparison. */
+/* All zeros gives no rows, only the baseline. */
 typedef struct ps_compare_request {
     bool everything;            /* the solver's and every named schedule, before the entrants */
     const ps_entrant *entrants; /* a name that is there already is passed over */
