@@ -1,0 +1,143 @@
+#include "solver/bounds/ramps.h"
+
+#include <stdlib.h>
+
+#include "solver/bounds/knapsack.h"
+
+/* One rank, and the ways in which a microbatch in flight can hold its memory. */
+typedef struct {
+    const ps_chain *chain;
+    int rank, chunks;
+    int others;       /* the microbatches beside the first or the last */
+    double *forward;  /* [c]: the forward time of the chunks before c */
+    double *backward; /* [c]: their backward time */
+    ps_item *items;
+    int count;
+} filling;
+
+static double held(const filling *f, int chunk) {
+    return ps_chain_forward(f->chain, f->rank, chunk)->held;
+}
+
+static void add_microbatches(filling *f, double work, double memory, int limit) {
+    f->items[f->count++] = (ps_item){work, memory, limit, true};
+}
+
+/* Microbatches that hold the chunks up to this one and pass the rank's last chunk on this side of
+ * the ramp. One of them does so while all the others are held. */
+static void add_round_trips(filling *f, int chunk, double work) {
+    double room = f->chain->room[f->rank] - held(f, f->chunks - 1);
+    add_microbatches(f, work, held(f, chunk), ps_count_fitting(room, held(f, chunk), f->others));
+}
+
+static void add_module(filling *f, ps_kind kind, double memory) {
+    const ps_graph *graph = f->chain->graph;
+    const ps_pass *pass = ps_graph_pass(graph, kind, 0);
+    int spread = (graph->microbatches + graph->ranks - 1 - f->rank) / graph->ranks;
+    int own = pass->rank == f->rank ? graph->microbatches : 0;
+    f->items[f->count++] =
+        (ps_item){pass->duration, memory, pass->rank == PS_SPREAD ? spread : own, false};
+}
+
+static void add_modules(filling *f, ps_kind encoder_kind, bool generator) {
+    if (!f->chain->graph->multimodal)
+        return;
+    add_module(f, encoder_kind, ps_graph_pass(f->chain->graph, PS_VF, 0)->memory);
+    if (generator) {
+        add_module(f, PS_GF, 0);
+        add_module(f, PS_GB, 0);
+    }
+}
+
+/* The work of the ramp's own microbatch, plus the most that fits beside it. */
+static double fill(filling *f, int chunk, double own_work) {
+    double room = f->chain->room[f->rank] - held(f, chunk);
+    double work = own_work + ps_knapsack(f->items, f->count, room, f->others);
+    f->count = 0;
+    return work;
+}
+
+static ps_ramp warm_up(filling *f, int chunk, const ps_link *link) {
+    int reached = link->forward ? chunk : f->chunks - 1;
+    double own = f->forward[chunk];
+    for (int c = 0; c < reached; c++)
+        add_microbatches(f, f->forward[c + 1], held(f, c), f->others);
+    if (!link->forward) {
+        own = f->forward[f->chunks] + f->backward[f->chunks] - f->backward[chunk + 1];
+        add_round_trips(f, chunk, own);
+    }
+    add_modules(f, PS_VF, !link->forward);
+    return (ps_ramp){(int)(link - f->chain->links), fill(f, chunk, own), link->head};
+}
+
+static ps_ramp cool_down(filling *f, int chunk, const ps_link *link) {
+    int unfinished = link->forward ? f->chunks : chunk;
+    double own = f->backward[chunk] + link->weight;
+    for (int c = 0; c < unfinished; c++)
+        add_microbatches(f, f->backward[c + 1], held(f, c), f->others);
+    if (link->forward) {
+        own = f->forward[f->chunks] - f->forward[chunk + 1] + f->backward[f->chunks];
+        add_round_trips(f, chunk, own);
+    }
+    for (int c = 0; c < f->chunks; c++) {
+        const ps_link *gradient = ps_chain_gradient(f->chain, f->rank, c);
+        bool own_too = !link->forward && c > chunk;
+        f->items[f->count++] =
+            (ps_item){gradient->weight, gradient->retained, f->others + own_too, false};
+    }
+    add_modules(f, PS_VB, link->forward);
+    return (ps_ramp){(int)(link - f->chain->links), fill(f, chunk, own),
+                     link->tail - link->duration};
+}
+
+static void add_ramps(ps_ramps *ramps, filling *f) {
+    for (int c = 0; c < f->chunks; c++) {
+        const ps_link *gradient = ps_chain_gradient(f->chain, f->rank, c);
+        f->forward[c + 1] = f->forward[c] + ps_chain_forward(f->chain, f->rank, c)->duration;
+        f->backward[c + 1] = f->backward[c] + gradient->duration + gradient->weight;
+    }
+    int samples = ps_imin(f->chunks, PS_MAX_RAMPS / 2);
+    for (int sample = 0; sample < samples; sample++) {
+        int chunk = sample * (f->chunks - 1) / ps_imax(1, samples - 1);
+        const ps_link *links[] = {ps_chain_forward(f->chain, f->rank, chunk),
+                                  ps_chain_gradient(f->chain, f->rank, chunk)};
+        for (int i = 0; i < PS_COUNT(links); i++) {
+            ramps->warm_up[ramps->count] = warm_up(f, chunk, links[i]);
+            ramps->cool_down[ramps->count++] = cool_down(f, chunk, links[i]);
+        }
+    }
+}
+
+ps_status ps_ramps_find(ps_ramps *ramps, const ps_chain *chain, int rank, ps_error *err) {
+    const ps_graph *graph = chain->graph;
+    ramps->count = 1;
+    ramps->warm_up[0] = (ps_ramp){-1, 0, graph->release[rank]};
+    ramps->cool_down[0] = (ps_ramp){-1, 0, -ps_graph_origin(graph, rank)};
+
+    int chunks = ps_chain_chunks(chain, rank);
+    double *sums = PS_NEW(double, 2 * (chunks + 1));
+    ps_item *items = PS_NEW(ps_item, 2 * chunks + 4);
+    bool allocated = sums && items;
+    if (allocated) {
+        filling f = {chain, rank, chunks, graph->microbatches - 1, sums, sums + chunks + 1,
+                     items, 0};
+        add_ramps(ramps, &f);
+    }
+    free(sums);
+    free(items);
+    return allocated ? PS_OK : PS_FAIL_NOMEM(err);
+}
+
+double ps_ramps_bound(const ps_ramps *ramps, double work) {
+    double bound = 0;
+    for (const ps_ramp *up = ramps->warm_up; up < ramps->warm_up + ramps->count; up++) {
+        for (const ps_ramp *down = ramps->cool_down; down < ramps->cool_down + ramps->count;
+             down++) {
+            /* With work left between them, the first cannot come after the last. */
+            double between = work - up->work - down->work;
+            if (between > 1e-9 * work)
+                bound = ps_max(bound, up->time + between + down->time);
+        }
+    }
+    return bound;
+}

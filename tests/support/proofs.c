@@ -1,0 +1,66 @@
+#include "tests/support/proofs.h"
+
+#include <math.h>
+
+#include "tests/support/testing.h"
+#include "tests/support/workloads.h"
+
+static ps_graph *first_graph(const ps_workload *workload) {
+    ps_error err;
+    ps_layouts layouts;
+    ps_graph *graph = NULL;
+    assert_ok(ps_workload_layouts(workload, &layouts, &err), &err);
+    assert_ok(ps_graph_build(workload, &layouts.items[0], &graph, &err), &err);
+    ps_layouts_release(&layouts);
+    return graph;
+}
+
+test_case test_case_of(ps_workload *workload) {
+    return (test_case){workload, first_graph(workload)};
+}
+
+static ps_module random_module(ps_random *random, double time) {
+    ps_module module = {.present = true};
+    module.forward = time * ps_random_below(random, 5);
+    module.backward = time * ps_random_below(random, 5);
+    module.activation = 0.5 * ps_random_below(random, 4);
+    return module;
+}
+
+/* Each cap grows by what its rank's modules need, so that the workload stays feasible. */
+static void add_modules(test_case *c, ps_random *random) {
+    ps_workload *workload = c->workload;
+    double time = c->graph->work[0] / workload->microbatches / 4;
+    int which = ps_random_below(random, 3);
+    if (which != 0)
+        workload->encoder = random_module(random, time);
+    if (which != 1)
+        workload->generator = random_module(random, time);
+    ps_graph_free(c->graph);
+    c->graph = first_graph(workload);
+    if (isinf(c->graph->cap[0]))
+        return;
+    for (int rank = 0; rank < workload->ranks; rank++)
+        c->graph->cap[rank] = fmax(c->graph->cap[rank], c->graph->minimum_memory[rank]);
+    ps_error err;
+    assert_ok(ps_values_set_list(&workload->memory_limit, c->graph->cap, workload->ranks, &err),
+              &err);
+}
+
+test_case test_case_random(uint64_t seed, int max_actions, bool modules) {
+    ps_random random = ps_random_stream(seed, (uint64_t)max_actions);
+    test_case c = test_case_of(test_random_workload(&random, max_actions));
+    if (modules)
+        add_modules(&c, &random);
+    return c;
+}
+
+void test_case_free(test_case *c) {
+    ps_graph_free(c->graph);
+    ps_workload_free(c->workload);
+}
+
+int test_rounds(int usual) {
+    const char *factor = getenv("PIPESOLVE_TEST_ROUNDS");
+    return factor ? usual * (int)strtol(factor, NULL, 10) : usual;
+}
