@@ -1,0 +1,37 @@
+#include "heuristics/named/draft.h"
+
+ps_status ps_draft_open(ps_draft *draft, const ps_workload *workload, const ps_layout *layout,
+                        ps_error *err) {
+    *draft = (ps_draft){.workload = workload,
+                        .schedule = ps_schedule_new(layout, workload->microbatches),
+                        .ranks = layout->ranks,
+                        .chunks = ps_imax(1, layout->stages / layout->ranks),
+                        .microbatches = workload->microbatches};
+    draft->forwards = PS_ARENA_NEW(&draft->arena, int, layout->stages);
+    draft->backwards = PS_ARENA_NEW(&draft->arena, int, layout->stages);
+    draft->weights = PS_ARENA_NEW(&draft->arena, int, layout->stages);
+    if (draft->schedule && !draft->arena.failed)
+        return PS_OK;
+    ps_draft_close(draft);
+    return PS_FAIL_NOMEM(err);
+}
+
+void ps_draft_close(ps_draft *draft) {
+    ps_schedule_free(draft->schedule);
+    ps_arena_free(&draft->arena);
+}
+
+void ps_draft_put(ps_draft *draft, ps_kind kind, int stage) {
+    int *next = kind == PS_F ? draft->forwards : kind == PS_W ? draft->weights : draft->backwards;
+    int microbatch = next[stage]++;
+    if (kind == PS_B)
+        draft->weights[stage]++;
+    if (microbatch < draft->microbatches)
+        ps_schedule_append(draft->schedule, draft->schedule->layout.stage_rank[stage],
+                           (ps_action){kind, stage, microbatch});
+}
+
+void ps_draft_repeat(ps_draft *draft, ps_kind kind, int stage, int times) {
+    for (int i = 0; i < times; i++)
+        ps_draft_put(draft, kind, stage);
+}

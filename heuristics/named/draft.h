@@ -1,0 +1,31 @@
+/* A schedule being written. Microbatches ascend, so a generator names only the kind and the stage
+ * of each action, and the draft numbers them. */
+#ifndef PS_HEURISTICS_NAMED_DRAFT_H
+#define PS_HEURISTICS_NAMED_DRAFT_H
+
+#include "model/schedule.h"
+
+typedef struct ps_draft {
+    const ps_workload *workload;
+    ps_schedule *schedule;
+    int ranks, chunks, microbatches;
+    int *forwards, *backwards, *weights; /* per stage: the next microbatch */
+    ps_arena arena;                      /* also for a generator's own arrays */
+} ps_draft;
+
+ps_status ps_draft_open(ps_draft *draft, const ps_workload *workload, const ps_layout *layout,
+                        ps_error *err);
+/* Releases everything, with the schedule unless the caller has taken it and left NULL. */
+void ps_draft_close(ps_draft *draft);
+
+/* Appends the stage's next action of this kind to its rank. Microbatches past the last are left
+ * out, which neither deadlocks an order nor raises its peak: an order that needs many
+ * microbatches is extended to few by writing it for as many as it needs. */
+void ps_draft_put(ps_draft *draft, ps_kind kind, int stage);
+void ps_draft_repeat(ps_draft *draft, ps_kind kind, int stage, int times);
+/* The stage's I actions that still lack their W. */
+static inline int ps_draft_owed(const ps_draft *draft, int stage) {
+    return draft->backwards[stage] - draft->weights[stage];
+}
+
+#endif

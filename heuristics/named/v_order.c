@@ -1,0 +1,70 @@
+#include "heuristics/named/v_order.h"
+
+const ps_pass *ps_v_pass(const ps_v_order *order, int rank, int letter) {
+    bool later_stage = letter == PS_F_UP || letter == PS_I_DOWN || letter == PS_W_DOWN;
+    ps_kind backward = order->letters == PS_LEGS ? PS_B : PS_I;
+    ps_kind kind = letter < PS_I_DOWN ? PS_F : letter < PS_W_DOWN ? backward : PS_W;
+    return ps_graph_pass(order->graph, kind, later_stage ? 2 * order->ranks - 1 - rank : rank);
+}
+
+ps_status ps_v_order_open(ps_v_order *order, ps_draft *draft, bool split, ps_error *err) {
+    *order = (ps_v_order){.draft = draft,
+                          .ranks = draft->ranks,
+                          .letters = split ? PS_LETTERS : PS_LEGS,
+                          .microbatches = draft->microbatches};
+    order->words = PS_ARENA_NEW(&draft->arena, uint8_t, order->ranks * ps_v_length(order));
+    order->memory = PS_ARENA_NEW(&draft->arena, ps_v_memory, order->ranks);
+    if (draft->arena.failed)
+        return PS_FAIL_NOMEM(err);
+    PS_TRY(ps_graph_build(draft->workload, &draft->schedule->layout, &order->graph, err));
+    for (int rank = 0; rank < order->ranks; rank++) {
+        for (int letter = 0; letter < order->letters; letter++)
+            order->memory[rank].change[letter] = ps_v_pass(order, rank, letter)->memory;
+        order->memory[rank].limit = order->graph->cap[rank];
+    }
+    return PS_OK;
+}
+
+void ps_v_order_close(ps_v_order *order) {
+    ps_graph_free(order->graph);
+}
+
+void ps_v_order_limit(ps_v_order *order, int peak) {
+    ps_v_memory split = {{1, 1, 0, 0, -1, -1}, 2 * peak};
+    ps_v_memory whole = {{1, 1, -1, -1}, 2 * peak};
+    for (int rank = 0; rank < order->ranks; rank++)
+        order->memory[rank] = order->letters == PS_LEGS ? whole : split;
+}
+
+static ps_letter letter_of(ps_action action, int ranks) {
+    bool later_stage = action.stage >= ranks;
+    if (action.kind == PS_F)
+        return later_stage ? PS_F_UP : PS_F_DOWN;
+    if (action.kind == PS_W)
+        return later_stage ? PS_W_DOWN : PS_W_UP;
+    return later_stage ? PS_I_DOWN : PS_I_UP;
+}
+
+void ps_v_order_read(ps_v_order *order) {
+    for (int rank = 0; rank < order->ranks; rank++) {
+        const ps_row *row = &order->draft->schedule->rows[rank];
+        for (int i = 0; i < row->count; i++)
+            ps_v_word(order, rank)[i] = (uint8_t)letter_of(row->actions[i], order->ranks);
+    }
+}
+
+void ps_v_order_write(const ps_v_order *order) {
+    for (int rank = 0; rank < order->ranks; rank++) {
+        ps_action next[PS_LETTERS];
+        for (int letter = 0; letter < order->letters; letter++) {
+            const ps_pass *pass = ps_v_pass(order, rank, letter);
+            next[letter] = (ps_action){pass->kind, pass->stage, 0};
+        }
+        order->draft->schedule->rows[rank].count = 0;
+        const uint8_t *word = ps_v_word(order, rank);
+        for (int i = 0; i < ps_v_length(order); i++) {
+            ps_schedule_append(order->draft->schedule, rank, next[word[i]]);
+            next[word[i]].microbatch++;
+        }
+    }
+}
