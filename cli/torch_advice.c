@@ -1,0 +1,91 @@
+#include "cli/torch_advice.h"
+
+#include <string.h>
+
+#define TITAN "    --parallelism.pipeline_parallel_"
+
+static void put_python_string(FILE *out, const char *text) {
+    fputc('"', out);
+    for (; *text; text++) {
+        if (*text == '"' || *text == '\\')
+            fputc('\\', out);
+        if ((unsigned char)*text < ' ')
+            fprintf(out, "\\x%02x", *text);
+        else
+            fputc(*text, out);
+    }
+    fputc('"', out);
+}
+
+static void put_shell_word(FILE *out, const char *text) {
+    if (!strpbrk(text, " \t\n\"'\\$`&|;<>()[]{}*?!#~")) {
+        fputs(text, out);
+        return;
+    }
+    fputc('\'', out);
+    for (; *text; text++) {
+        if (*text == '\'')
+            fputs("'\\'", out);
+        fputc(*text, out);
+    }
+    fputc('\'', out);
+}
+
+static void print_loader(FILE *out, const ps_graph *graph, const char *path,
+                         ps_torch_format format) {
+    fputs("To run it in PyTorch (_load_csv is private; tested on 2.13):\n"
+          "    from torch.distributed.pipelining import PipelineStage\n"
+          "    from torch.distributed.pipelining.schedules import _PipelineScheduleRuntime\n"
+          "    placement = [",
+          out);
+    for (int stage = 0; stage < graph->stages; stage++)
+        fprintf(out, "%s%d", stage ? ", " : "", graph->layout.stage_rank[stage]);
+    fprintf(out,
+            "]\n"
+            "    mine = [s for s, owner in enumerate(placement) if owner == rank]\n"
+            "    stages = [PipelineStage(modules[s], s, %d, device) for s in mine]\n"
+            "    schedule = _PipelineScheduleRuntime(stages, %d, loss_fn=loss_fn)\n"
+            "    schedule._load_csv(",
+            graph->stages, graph->microbatches);
+    put_python_string(out, path);
+    fprintf(out, ", format=\"%s\")\n", ps_torch_format_name(format));
+}
+
+/* torchtitan takes the placement from a schedule's name, whatever the file says. */
+static const char *titan_schedule(const ps_layout *layout) {
+    if (ps_layout_is(layout, PS_PLACE_LINEAR))
+        return "1F1B";
+    if (ps_layout_is(layout, PS_PLACE_INTERLEAVED))
+        return "PipelineScheduleMulti";
+    if (ps_layout_is(layout, PS_PLACE_V) && layout->stages == 2 * layout->ranks)
+        return "ZBVZeroBubble";
+    return NULL;
+}
+
+static void print_titan(FILE *out, const ps_graph *graph, const char *path,
+                        ps_torch_format format) {
+    const char *name = titan_schedule(&graph->layout);
+    if (!name) {
+        fputs("torchtitan cannot express this placement: it has linear, interleaved, and v with "
+              "2 chunks.\n",
+              out);
+    } else if (graph->ranks == 1) {
+        fputs("torchtitan cannot express this: it runs no pipeline on one rank.\n", out);
+    } else if (format != PS_TORCH_COMPUTE_ONLY) {
+        fputs("torchtitan cannot load this file: it reads compute_only.\n", out);
+    } else {
+        fprintf(out,
+                "Or in torchtitan, with the model cut into %d stages and each batch into %d "
+                "microbatches:\n" TITAN "degree %d \\\n" TITAN "schedule %s \\\n" TITAN
+                "schedule_csv ",
+                graph->stages, graph->microbatches, graph->ranks, name);
+        put_shell_word(out, path);
+        fputc('\n', out);
+    }
+}
+
+void cli_torch_advice(FILE *out, const ps_replay *replay, const char *path,
+                      ps_torch_format format) {
+    print_loader(out, replay->graph, path, format);
+    print_titan(out, replay->graph, path, format);
+}

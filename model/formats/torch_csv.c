@@ -1,0 +1,36 @@
+/* The writer, and the passes behind the reader, are in torch/. */
+#include "model/formats/torch_csv.h"
+
+#include "model/formats/text.h"
+#include "model/formats/torch/program.h"
+
+static const char *const format_names[] = {"compute_only", "compute_comms", NULL};
+
+const char *ps_torch_format_name(ps_torch_format format) {
+    return format_names[format];
+}
+
+ps_status ps_torch_format_parse(const char *name, ps_torch_format *format, ps_error *err) {
+    int index = 0;
+    PS_TRY(ps_name_choose(name, format_names, "CSV format", &index, err));
+    *format = (ps_torch_format)index;
+    return PS_OK;
+}
+
+ps_status ps_torch_csv_read(const char *path, ps_schedule **out, ps_torch_warning *warning,
+                            ps_error *err) {
+    if (warning)
+        warning->text[0] = '\0';
+    ps_program *program = NULL;
+    PS_TRY(ps_program_load(path, (ps_program_shape){0}, &program, err));
+    ps_status status = ps_program_schedule(program, out, err);
+    const ps_finding *hazard =
+        ps_findings_first(&program->findings, PS_FOUND_LOSS_ORDER, PS_FOUND_REDUCTION);
+    if (status != PS_OK)
+        ps_error_prefix(err, "%s", ps_path_label(path));
+    else if (hazard && warning)
+        snprintf(warning->text, sizeof warning->text, "%.150s: %.350s", ps_path_label(path),
+                 hazard->message);
+    ps_program_free(program);
+    return status;
+}
