@@ -1,6 +1,9 @@
 /* The writer, and the passes behind the reader, are in torch/. */
 #include "model/formats/torch_csv.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "model/formats/text.h"
 #include "model/formats/torch/program.h"
 
@@ -17,20 +20,31 @@ ps_status ps_torch_format_parse(const char *name, ps_torch_format *format, ps_er
     return PS_OK;
 }
 
-ps_status ps_torch_csv_read(const char *path, ps_schedule **out, ps_torch_warning *warning,
-                            ps_error *err) {
+ps_status ps_torch_csv_parse(const char *text, const char *label, ps_schedule **out,
+                             ps_torch_warning *warning, ps_error *err) {
     if (warning)
         warning->text[0] = '\0';
     ps_program *program = NULL;
-    PS_TRY(ps_program_load(path, (ps_program_shape){0}, &program, err));
-    ps_status status = ps_program_schedule(program, out, err);
-    const ps_finding *hazard =
-        ps_findings_first(&program->findings, PS_FOUND_LOSS_ORDER, PS_FOUND_REDUCTION);
-    if (status != PS_OK)
-        ps_error_prefix(err, "%s", ps_path_label(path));
-    else if (hazard && warning)
-        snprintf(warning->text, sizeof warning->text, "%.150s: %.350s", ps_path_label(path),
-                 hazard->message);
+    ps_status status = ps_program_parse(text, strlen(text), (ps_program_shape){0}, &program, err);
+    if (status == PS_OK)
+        status = ps_program_schedule(program, out, err);
+    if (status == PS_OK) {
+        const ps_finding *hazard =
+            ps_findings_first(&program->findings, PS_FOUND_LOSS_ORDER, PS_FOUND_REDUCTION);
+        if (hazard && warning)
+            snprintf(warning->text, sizeof warning->text, "%.150s: %.350s", label, hazard->message);
+    } else {
+        ps_error_prefix(err, "%s", label);
+    }
     ps_program_free(program);
+    return status;
+}
+
+ps_status ps_torch_csv_read(const char *path, ps_schedule **out, ps_torch_warning *warning,
+                            ps_error *err) {
+    char *text = NULL;
+    PS_TRY(ps_text_load(path, PS_TORCH_CSV_MAX_SIZE, &text, err));
+    ps_status status = ps_torch_csv_parse(text, ps_path_label(path), out, warning, err);
+    free(text);
     return status;
 }

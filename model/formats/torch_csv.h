@@ -6,6 +6,8 @@
 
 #include "model/replay.h"
 
+#define PS_TORCH_CSV_MAX_SIZE ((size_t)512 << 20)
+
 typedef enum {
     PS_TORCH_COMPUTE_ONLY, /* PyTorch adds the sends and receives */
     PS_TORCH_COMPUTE_COMMS /* the file has them */
@@ -35,5 +37,8 @@ typedef struct ps_torch_warning {
  * and column of the first fault. `warning` may be NULL. */
 ps_status ps_torch_csv_read(const char *path, ps_schedule **out, ps_torch_warning *warning,
                             ps_error *err);
+/* The same for text that is loaded already; messages call it `label`. */
+ps_status ps_torch_csv_parse(const char *text, const char *label, ps_schedule **out,
+                             ps_torch_warning *warning, ps_error *err);
 
 #endif

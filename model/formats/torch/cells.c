@@ -155,7 +155,7 @@ static ps_status append(reader *r, ps_entry entry, ps_error *err) {
     return PS_OK;
 }
 
-/* A group's semicolons may have been taken for delimiters, so it can run over several cells. */
+/* A spreadsheet may have split a group at its semicolons, so it can run over several cells. */
 typedef struct {
     int rank;
     bool in_group;
@@ -276,15 +276,27 @@ static ps_status read_table(reader *r, const char *text, ps_error *err) {
     return PS_OK;
 }
 
+/* The semicolons in "(0F1;1B0)OVERLAP_F_B" would pass for the table's delimiter. */
+static void blank_group_separators(char *text) {
+    for (text = strchr(text, '('); text; text = strchr(text, '(')) {
+        char *end = text + 1 + strcspn(text + 1, "(),\"\n");
+        bool is_group = *end == ')' && is_action(ps_skip_space(text + 1));
+        for (; text < end; text++)
+            if (is_group && *text == ';')
+                *text = ' ';
+    }
+}
+
 static bool is_marked_or_wide(const unsigned char *bytes, size_t size) {
-    return size >= 3 && (memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 || bytes[0] >= 0xFE || !bytes[0] ||
-                         !bytes[1]);
+    return size >= 3 &&
+           (memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 || bytes[0] >= 0xFE || !bytes[0] || !bytes[1]);
 }
 
 ps_status ps_program_read_cells(ps_program *program, const void *bytes, size_t size,
                                 ps_error *err) {
     char *text = NULL;
     PS_TRY(ps_text_decode(bytes, size, &text, err));
+    blank_group_separators(text);
     ps_table *table = NULL;
     ps_status status = ps_table_parse(text, &table, err);
     if (status == PS_OK) {

@@ -63,7 +63,7 @@ static void check_link_order(ps_program *program, const ps_entry *entry, pairing
         }
         seen->receive = entry;
     }
-    if (seen->message &&         ps_op_sends(seen->message->op) != ps_op_sends(entry->op) &&
+    if (seen->message && ps_op_sends(seen->message->op) != ps_op_sends(entry->op) &&
         peer < other_end(program, seen->message) && !program->findings.totals[PS_FOUND_BACKEND])
         ps_findings_add(&program->findings, PS_FOUND_BACKEND, entry->place,
                         "%s follows %s, but row %d has their other ends the other way round; "

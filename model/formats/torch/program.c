@@ -4,8 +4,6 @@
 
 #include "model/formats/text.h"
 
-#define MAX_FILE_SIZE (512 * PS_MIB)
-
 static bool can_be_timed(const ps_program *program) {
     return !ps_findings_total(&program->findings, PS_FOUND_SYNTAX, PS_FOUND_DEADLOCK);
 }
@@ -41,7 +39,7 @@ ps_status ps_program_load(const char *path, ps_program_shape expected, ps_progra
                           ps_error *err) {
     char *bytes = NULL;
     size_t size = 0;
-    PS_TRY(ps_bytes_load(path, MAX_FILE_SIZE, &bytes, &size, err));
+    PS_TRY(ps_bytes_load(path, PS_TORCH_CSV_MAX_SIZE, &bytes, &size, err));
     ps_status status = ps_program_parse(bytes, size, expected, out, err);
     free(bytes);
     if (status != PS_OK)
