@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/check.h"
 #include "tests/support/testing.h"
 #include "tests/support/workloads.h"
 
@@ -58,6 +59,15 @@ test_case test_case_random(uint64_t seed, int max_actions, bool modules) {
 void test_case_free(test_case *c) {
     ps_graph_free(c->graph);
     ps_workload_free(c->workload);
+}
+
+double test_case_time(const test_case *c, const ps_schedule *schedule) {
+    ps_error err;
+    ps_replay *replay = NULL;
+    assert_ok(ps_schedule_check(c->workload, schedule, &replay, &err), &err);
+    double time = ps_figures_value(replay->figures, c->workload->objective);
+    ps_replay_free(replay);
+    return time;
 }
 
 int test_rounds(int usual) {

@@ -4,6 +4,7 @@
 
 #include "model/graph.h"
 #include "model/random.h"
+#include "model/schedule.h"
 
 typedef struct test_case {
     ps_workload *workload;
@@ -15,6 +16,8 @@ test_case test_case_of(ps_workload *workload);
 /* As test_random_workload; `modules` adds an encoder, a generator or both, beyond `max_actions`. */
 test_case test_case_random(uint64_t seed, int max_actions, bool modules);
 void test_case_free(test_case *c);
+/* The schedule's objective. Fails the test if the checker rejects it. */
+double test_case_time(const test_case *c, const ps_schedule *schedule);
 
 /* `usual`, times the environment's PIPESOLVE_TEST_ROUNDS for a long run. */
 int test_rounds(int usual);

@@ -1,0 +1,136 @@
+#include "solver/exact/layer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* One key of the hash table. */
+struct ps_slot {
+    uint32_t hash;
+    int32_t first; /* its first state, or -1 */
+};
+
+static int slots_for(int states) {
+    int slots = 16;
+    while (slots < 2 * states)
+        slots *= 2;
+    return slots;
+}
+
+ps_status ps_layer_init(ps_layer *layer, const ps_states *states, int capacity, int front,
+                        ps_error *err) {
+    *layer = (ps_layer){.states = states, .front = front, .capacity = capacity};
+    layer->records = ps_resize(NULL, (size_t)capacity + 1, states->size);
+    layer->slots = ps_resize(NULL, (size_t)slots_for(capacity + 1), sizeof *layer->slots);
+    return layer->records && layer->slots ? PS_OK : PS_FAIL_NOMEM(err);
+}
+
+void ps_layer_release(ps_layer *layer) {
+    free(layer->records);
+    free(layer->slots);
+}
+
+void ps_layer_clear(ps_layer *layer, int expected) {
+    layer->count = 0;
+    layer->slot_count = slots_for(ps_imin(expected, layer->capacity) + 1);
+    memset(layer->slots, 0xff, (size_t)layer->slot_count * sizeof *layer->slots);
+}
+
+static uint32_t hash_key(const ps_states *states, const ps_state *state) {
+    const char *key = (const char *)ps_state_key(states, state);
+    uint64_t hash = 0;
+    for (size_t at = 0; at < states->key_size; at += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, key + at, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    return (uint32_t)((hash * 0x9e3779b97f4a7c15U) >> 32);
+}
+
+static struct ps_slot *find_slot(const ps_layer *layer, const ps_state *state) {
+    const ps_states *states = layer->states;
+    uint32_t hash = hash_key(states, state), mask = (uint32_t)layer->slot_count - 1;
+    for (uint32_t at = hash;; at++) {
+        struct ps_slot *slot = &layer->slots[at & mask];
+        if (slot->first < 0) {
+            slot->hash = hash;
+            return slot;
+        }
+        if (slot->hash == hash && memcmp(ps_state_key(states, ps_layer_state(layer, slot->first)),
+                                         ps_state_key(states, state), states->key_size) == 0)
+            return slot;
+    }
+}
+
+static bool nowhere_later(const ps_state *a, const ps_state *b, int times, double tolerance) {
+    if (a->lateness > b->lateness + times * tolerance)
+        return false;
+    for (int i = 0; i < times; i++)
+        if (a->times[i] > b->times[i] + tolerance)
+            return false;
+    return true;
+}
+
+/* Lowers the nearest state of the draft's key until it dominates the draft. The result may match
+ * no real schedule, but it still bounds both. */
+static void merge(ps_layer *layer, int first, const ps_state *draft, int times) {
+    ps_state *nearest = ps_layer_state(layer, first);
+    double least = INFINITY;
+    for (int at = first; at >= 0; at = ps_layer_state(layer, at)->next) {
+        ps_state *other = ps_layer_state(layer, at);
+        double gain = 0, loss = 0;
+        for (int i = 0; i < times; i++) {
+            gain += ps_max(0, other->times[i] - draft->times[i]);
+            loss += ps_max(0, draft->times[i] - other->times[i]);
+        }
+        layer->ticks += 4 + 2 * times;
+        if (ps_min(gain, loss) < least) {
+            least = ps_min(gain, loss);
+            nearest = other;
+        }
+    }
+    for (int i = 0; i < times; i++)
+        nearest->times[i] = ps_min(nearest->times[i], draft->times[i]);
+    nearest->bound = ps_min(nearest->bound, draft->bound);
+    ps_state_settle(layer->states, nearest, INFINITY);
+    layer->ticks += layer->states->ticks_per_step;
+}
+
+bool ps_layer_add_draft(ps_layer *layer) {
+    const ps_states *states = layer->states;
+    ps_state *draft = ps_layer_draft(layer);
+    struct ps_slot *slot = find_slot(layer, draft);
+    int times = ps_state_times(states, draft), rivals = 0, home = layer->count;
+    /* In a relaxation the past may differ, so whoever stays takes the lower bound. */
+    for (int32_t *link = &slot->first; *link >= 0;) {
+        ps_state *other = ps_layer_state(layer, *link);
+        layer->ticks += 12;
+        if (home == layer->count && nowhere_later(other, draft, times, states->tolerance)) {
+            other->bound = ps_min(other->bound, draft->bound);
+            return true;
+        }
+        if (nowhere_later(draft, other, times, states->tolerance)) {
+            draft->bound = ps_min(draft->bound, other->bound);
+            other->bound = INFINITY;
+            home = *link;
+            *link = other->next;
+        } else {
+            rivals++;
+            link = &other->next;
+        }
+    }
+    if (layer->front && rivals >= layer->front) {
+        merge(layer, slot->first, draft, times);
+        return true;
+    }
+    draft->next = slot->first;
+    if (home < layer->count)
+        memcpy(ps_layer_state(layer, home), draft, states->size);
+    else if (layer->count < layer->capacity)
+        layer->count++;
+    else
+        return false;
+    slot->first = home;
+    return true;
+}
