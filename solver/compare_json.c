@@ -102,6 +102,7 @@ json_t *ps_comparison_to_json(const ps_comparison *comparison, bool with_actions
     json_t *json = json_object();
     bool ok = ps_json_set(json, "workload", ps_workload_to_json(workload)) &&
               ps_json_set(json, "objective", json_string(ps_objective_name(workload->objective))) &&
+              ps_json_add_units(json, workload) &&
               ps_json_set(json, "baseline", ps_json_string(comparison->baseline)) &&
               ps_json_set(json, "schedules", rows_json(comparison, with_actions)) &&
               ps_json_set(json, "skipped", skipped_json(comparison));

@@ -137,6 +137,7 @@ static json_t *head_json(const ps_simulation *simulation) {
     bool ok = ps_json_set(json, "status", json_string(fits ? "feasible" : "over_limit")) &&
               ps_json_add_figures(json, replay->figures, simulation->workload->objective,
                                   replay->peak_memory, replay->graph->ranks) &&
+              ps_json_add_units(json, simulation->workload) &&
               ps_json_set(json, "fits", json_boolean(fits)) &&
               ps_json_set(json, "method", ps_json_string(plan->name)) &&
               ps_json_set(json, "cached", json_false()) &&

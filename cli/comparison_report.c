@@ -1,0 +1,199 @@
+#include "cli/comparison_report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/report.h"
+#include "cli/sampling.h"
+#include "cli/svg/svg.h"
+
+enum { PAGE_WIDTH = 80 };
+
+static int name_width(const ps_comparison *comparison) {
+    int width = (int)strlen("Schedule");
+    for (int i = 0; i < comparison->count; i++)
+        width = ps_imax(width, (int)strlen(comparison->rows[i].name));
+    return width;
+}
+
+static double highest_peak(const ps_comparison *comparison, const ps_compared *row) {
+    double peak = 0;
+    for (int rank = 0; rank < comparison->workload->ranks; rank++)
+        peak = ps_max(peak, row->peak_memory[rank]);
+    return peak;
+}
+
+static cli_text acceleration(const ps_comparison *comparison, const ps_compared *row) {
+    if (!comparison->baseline)
+        return cli_format("-");
+    return cli_format("%s%s", row->acceleration >= 5e-5 ? "+" : "",
+                      cli_percent(row->acceleration).text);
+}
+
+static void report_rows(FILE *out, const ps_comparison *comparison) {
+    const ps_workload *workload = comparison->workload;
+    int width = name_width(comparison);
+    fprintf(out, "%-*s %10s %10s %7s %8s %11s  %s\n", width, "Schedule", "Span", "Makespan",
+            "Bubble", "Accel.", "Peak memory", "Fits");
+    for (int i = 0; i < comparison->count; i++) {
+        const ps_compared *row = &comparison->rows[i];
+        fprintf(out, "%-*s %10s %10s %7s %8s %11s  %s%s\n", width, row->name,
+                cli_time(workload, row->figures.span).text,
+                cli_time(workload, row->figures.makespan).text,
+                cli_percent(ps_bubble_rate(row->figures, workload->objective)).text,
+                acceleration(comparison, row).text,
+                cli_memory(workload, highest_peak(comparison, row)).text, row->fits ? "yes" : "no",
+                row->fits && !row->allowed ? "*" : "");
+    }
+}
+
+static void report_notes(FILE *out, const ps_comparison *comparison) {
+    const ps_workload *workload = comparison->workload;
+    bool starred = false;
+    fputc('\n', out);
+    if (comparison->baseline)
+        fprintf(out, "Bubble and acceleration are by %s; acceleration is over %s (%s).\n",
+                ps_objective_name(workload->objective), comparison->baseline,
+                cli_time(workload, comparison->baseline_value).text);
+    for (int i = 0; i < comparison->count; i++) {
+        const ps_compared *row = &comparison->rows[i];
+        starred |= row->fits && !row->allowed;
+        if (row->result)
+            fprintf(out, "The solver's schedule: %s; %s.\n",
+                    cli_placement(&row->schedule->layout).text, cli_certificate(row->result).text);
+    }
+    if (starred)
+        fputs("* It fits, but the workload does not allow the solver its placement or split.\n",
+              out);
+    for (int i = 0; i < comparison->count; i++)
+        if (comparison->rows[i].note[0])
+            fprintf(out, "Note: %s.\n", comparison->rows[i].note);
+}
+
+/* A named schedule's reason starts with its name; without it, many reasons are the same. */
+static const char *bare_reason(const ps_skipped *skipped) {
+    size_t length = strlen(skipped->name);
+    bool named = strncmp(skipped->reason, skipped->name, length) == 0;
+    return named && skipped->reason[length] == ' ' ? skipped->reason + length + 1 : skipped->reason;
+}
+
+static int first_with_reason(const ps_comparison *comparison, int index) {
+    const char *reason = bare_reason(&comparison->skipped[index]);
+    int first = 0;
+    while (strcmp(bare_reason(&comparison->skipped[first]), reason) != 0)
+        first++;
+    return first;
+}
+
+static void report_skipped_group(FILE *out, const ps_comparison *comparison, int first) {
+    int column = 0;
+    for (int i = first; i < comparison->skipped_count; i++) {
+        if (first_with_reason(comparison, i) != first)
+            continue;
+        const char *name = comparison->skipped[i].name;
+        if (column > 0)
+            column += fprintf(out, ",");
+        if (column == 0 || column + 2 + (int)strlen(name) > PAGE_WIDTH)
+            column = fprintf(out, "\n ") - 1;
+        column += fprintf(out, " %s", name);
+    }
+    fprintf(out, ":\n      %s", bare_reason(&comparison->skipped[first]));
+}
+
+static void report_skipped(FILE *out, const ps_comparison *comparison) {
+    fputs("\nCannot apply", out);
+    for (int i = 0; i < comparison->skipped_count; i++)
+        if (first_with_reason(comparison, i) == i)
+            report_skipped_group(out, comparison, i);
+    fputc('\n', out);
+}
+
+/* Differences are from the solver's schedule if it is there, else from the first. */
+static int reference_row(const ps_comparison *comparison) {
+    for (int i = 0; i < comparison->count; i++)
+        if (comparison->rows[i].result)
+            return i;
+    return 0;
+}
+
+static cli_text signed_time(const ps_workload *workload, double time) {
+    return cli_format("%c%s", time < 0 ? '-' : '+', cli_rough_time(workload, fabs(time)).text);
+}
+
+static void report_difference(FILE *out, const ps_workload *workload, ps_difference difference) {
+    const char *verdict = difference.mean < 0 ? "faster" : "slower";
+    if (!ps_difference_significant(difference))
+        verdict = difference.low == difference.high ? "equal" : "unclear";
+    fprintf(out, " %10s  %-7s", signed_time(workload, difference.mean).text, verdict);
+    if (isfinite(difference.low))
+        fprintf(out, " %s to %s", signed_time(workload, difference.low).text,
+                signed_time(workload, difference.high).text);
+}
+
+static void report_noise(FILE *out, const ps_comparison *comparison) {
+    const ps_workload *workload = comparison->workload;
+    int width = name_width(comparison), reference = reference_row(comparison);
+    fprintf(out, "\nThe %s over %s\nAll schedules meet the same draws. Differences are from %s.\n",
+            ps_objective_name(workload->objective), cli_sampling_text(&comparison->sampling).text,
+            comparison->rows[reference].name);
+    fprintf(out, "%-*s %10s %9s %10s %10s  %-7s %.0f%% interval\n", width, "Schedule", "Mean",
+            "Std", "p95", "Difference", "", 100 * PS_CONFIDENCE);
+    for (int i = 0; i < comparison->count; i++) {
+        const ps_compared *row = &comparison->rows[i];
+        ps_statistics time = row->trials->statistics[ps_summary_objective(workload->objective)];
+        fprintf(out, "%-*s %10s %9s %10s", width, row->name, cli_time(workload, time.mean).text,
+                cli_rough_time(workload, time.std).text, cli_time(workload, time.p95).text);
+        if (i != reference)
+            report_difference(out, workload, ps_comparison_difference(comparison, reference, i));
+        fputc('\n', out);
+    }
+}
+
+void cli_report_comparison(FILE *out, const ps_comparison *comparison) {
+    if (comparison->count > 0) {
+        report_rows(out, comparison);
+        report_notes(out, comparison);
+    }
+    if (comparison->count > 0 && comparison->differences)
+        report_noise(out, comparison);
+    if (comparison->skipped_count > 0)
+        report_skipped(out, comparison);
+}
+
+static cli_text picture_note(const ps_comparison *comparison, const ps_compared *row) {
+    cli_text note = {""};
+    if (comparison->baseline && strcmp(row->name, comparison->baseline) != 0)
+        note = cli_format("%s over %s", acceleration(comparison, row).text, comparison->baseline);
+    cli_text remark = row->result ? cli_certificate(row->result)
+                                  : cli_format("%s", row->fits ? "" : "does not fit");
+    return cli_format("%s%s%s", note.text, note.text[0] && remark.text[0] ? ", " : "", remark.text);
+}
+
+ps_status cli_comparison_svg(FILE *out, const ps_comparison *comparison, ps_error *err) {
+    int count = comparison->count;
+    if (count == 0)
+        return PS_FAIL(err, PS_ERR_INPUT, "there is no schedule to draw");
+    ps_arena arena = {0};
+    ps_replay **replays = PS_ARENA_NEW(&arena, ps_replay *, count);
+    cli_text *notes = PS_ARENA_NEW(&arena, cli_text, count);
+    cli_svg_schedule *drawn = PS_ARENA_NEW(&arena, cli_svg_schedule, count);
+    if (arena.failed) {
+        ps_arena_free(&arena);
+        return PS_FAIL_NOMEM(err);
+    }
+    ps_status status = PS_OK;
+    for (int i = 0; i < count && status == PS_OK; i++) {
+        const ps_compared *row = &comparison->rows[i];
+        status = ps_replay_new(comparison->workload, row->schedule, &replays[i], err);
+        notes[i] = picture_note(comparison, row);
+        drawn[i] =
+            (cli_svg_schedule){row->name, notes[i].text[0] ? notes[i].text : NULL, replays[i]};
+    }
+    if (status == PS_OK)
+        status = cli_svg_timelines(out, comparison->workload, drawn, count, err);
+    for (int i = 0; i < count; i++)
+        ps_replay_free(replays[i]);
+    ps_arena_free(&arena);
+    return status;
+}

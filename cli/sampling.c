@@ -1,0 +1,33 @@
+#include "cli/sampling.h"
+
+#include <stdlib.h>
+
+const cli_flag cli_sampling_flags[] = {
+    {"trials", 0, "N", "time N runs, with durations drawn by the workload's variance"},
+    {"distribution", 0, "NAME", "normal (clipped at 0; the default) or lognormal"},
+    {0}};
+
+ps_status cli_sampling(const cli_args *args, const ps_workload *workload, ps_sampling *sampling,
+                       ps_error *err) {
+    *sampling = (ps_sampling){0};
+    int64_t trials = 0;
+    PS_TRY(cli_integer(args, "trials", 1, PS_MAX_TRIALS, &trials, err));
+    PS_TRY(cli_integer(args, "seed", 0, PS_MAX_SEED, &sampling->seed, err));
+    sampling->trials = (int)trials;
+    const char *distribution = cli_value(args, "distribution");
+    if (distribution)
+        PS_TRY(ps_distribution_parse(distribution, &sampling->distribution, err));
+    if (trials > 0 && !ps_workload_noisy(workload))
+        cli_warn("the workload has no variance, so every trial is the same");
+    return PS_OK;
+}
+
+cli_text cli_sampling_text(const ps_sampling *sampling) {
+    return cli_format("%d trial%s (%s, seed %lld)", sampling->trials,
+                      sampling->trials == 1 ? "" : "s",
+                      ps_distribution_name(sampling->distribution), (long long)sampling->seed);
+}
+
+cli_text cli_rough_time(const ps_workload *workload, double time) {
+    return cli_time(workload, strtod(cli_format("%.4g", time).text, NULL));
+}

@@ -1,0 +1,21 @@
+/* The flags and texts for noisy timings, which simulate and compare share. */
+#ifndef PS_CLI_SAMPLING_H
+#define PS_CLI_SAMPLING_H
+
+#include "cli/command.h"
+#include "cli/report.h"
+#include "model/simulation/trials.h"
+
+/* --trials and --distribution; --seed is the command's. */
+extern const cli_flag cli_sampling_flags[];
+
+/* `trials` is 0 without --trials. Warns of trials on a workload that has no variance. */
+ps_status cli_sampling(const cli_args *args, const ps_workload *workload, ps_sampling *sampling,
+                       ps_error *err);
+
+/* "1000 trials (normal, seed 7)". */
+cli_text cli_sampling_text(const ps_sampling *sampling);
+/* As cli_time, to four digits: for spreads and differences, which trials know no better. */
+cli_text cli_rough_time(const ps_workload *workload, double time);
+
+#endif
