@@ -80,8 +80,8 @@ static void set_turns(ps_block *block, int choice, int longest) {
 }
 
 /* The turns decide where rank 0's passes fall within the period. */
-static ps_status add_arrangements(search *s, int down, int later_down, int change, ps_error *err) {
-    ps_block block = {PS_BLOCK_PERIOD, down, later_down, change, {0}};
+static ps_status add_arrangements(search *s, ps_block block, ps_error *err) {
+    block.period = PS_BLOCK_PERIOD;
     for (int choice = 0; choice < TURN_CHOICES; choice++) {
         set_turns(&block, choice, LONGEST_STEP);
         if (!collides(&block, s->order.ranks) && fits(&block, &s->order))
@@ -90,14 +90,19 @@ static ps_status add_arrangements(search *s, int down, int later_down, int chang
     return PS_OK;
 }
 
+/* The published family comes up at one slot per rank. Slower returns put a large limit to use. */
 static ps_status add_dense_blocks(search *s, ps_error *err) {
     int ranks = s->order.ranks;
     int stride = (ranks + MOST_CHANGES - 1) / MOST_CHANGES;
     for (int down = 1; down <= LONGEST_STEP; down++) {
-        PS_TRY(add_arrangements(s, down, down, 0, err));
+        for (int up = 1; up <= down; up++)
+            PS_TRY(add_arrangements(s, (ps_block){.later_down = down, .up = up}, err));
         for (int later_down = 1; later_down < down; later_down++)
             for (int change = 1; change < ranks - 1; change += stride)
-                PS_TRY(add_arrangements(s, down, later_down, change, err));
+                PS_TRY(add_arrangements(
+                    s,
+                    (ps_block){.down = down, .later_down = later_down, .change = change, .up = 1},
+                    err));
     }
     return PS_OK;
 }
@@ -107,7 +112,7 @@ static ps_status add_dense_blocks(search *s, ps_error *err) {
 static ps_status add_sparse_blocks(search *s, ps_error *err) {
     enum { LONGEST_TURN = 3 };
     for (int choice = 0; choice < LONGEST_TURN * LONGEST_TURN * LONGEST_TURN; choice++) {
-        ps_block block = {.later_down = 1};
+        ps_block block = {.later_down = 1, .up = 1};
         set_turns(&block, choice, LONGEST_TURN);
         int low = PS_BLOCK_PERIOD;
         int high = ps_imax(low, length_of(&block, s->order.ranks));
@@ -124,11 +129,15 @@ static ps_status add_sparse_blocks(search *s, ps_error *err) {
     return PS_OK;
 }
 
-/* A short period keeps the ranks busy, and a long block has slack to absorb unequal times. */
+/* A short period keeps the ranks busy. Slack absorbs unequal times: above all where there is
+ * least of it, and then in total. */
 static int by_promise(const void *left, const void *right) {
     const candidate *a = left, *b = right;
     if (a->block.period != b->block.period)
         return a->block.period - b->block.period;
+    int slack = b->block.later_down + b->block.up - a->block.later_down - a->block.up;
+    if (slack)
+        return slack;
     return a->length != b->length ? b->length - a->length : a->serial - b->serial;
 }
 

@@ -10,8 +10,8 @@ static int descent(const ps_block *block, int rank) {
 void ps_block_slots(const ps_block *block, int ranks, int rank, int slots[PS_LEGS]) {
     int down = descent(block, rank);
     int bottom = descent(block, ranks - 1);
-    int up = ranks - 1 - rank;
-    int backward = bottom + block->turns[0] + ranks - 1 + block->turns[1];
+    int up = block->up * (ranks - 1 - rank);
+    int backward = bottom + block->turns[0] + block->up * (ranks - 1) + block->turns[1];
     slots[PS_F_DOWN] = down;
     slots[PS_F_UP] = bottom + block->turns[0] + up;
     slots[PS_I_DOWN] = backward + down;

@@ -10,8 +10,9 @@
 
 typedef struct ps_block {
     int period;
-    int down, later_down;   /* slots per rank going down, before and from the rank `change` */
-    int change;             /* coming up is always one slot per rank */
+    int down, later_down; /* slots per rank going down, before and from the rank `change` */
+    int change;
+    int up;                 /* slots per rank coming up */
     int turns[PS_LEGS - 1]; /* slots from the last pass of each leg to the first of the next */
 } ps_block;
 

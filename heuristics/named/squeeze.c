@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-enum { INPUTS = 2 };
+enum {
+    INPUTS = 2,
+    REACH = 1024 /* the most passes that one may overtake, which keeps a sweep linear */
+};
 
 typedef struct {
     const int *done;
@@ -14,6 +17,7 @@ typedef struct {
 typedef struct {
     double duration;
     double *ends;
+    int after; /* the next one's place is no earlier than this */
     int input_count;
     input inputs[INPUTS];
 } lane;
@@ -93,30 +97,49 @@ static void reset_rank(const ps_squeezer *squeezer, int rank, sweep_kind kind) {
     state->clock = state->last_hole = state->origin;
 }
 
-/* The earliest place for a pass among those placed; `start` comes in as the time when it is ready.
- * It overtakes only passes that start strictly later, which keeps passes of no length in order. */
-static int find_place(const rank_state *state, int letter, double *start) {
-    double ready = *start;
-    int place = state->placed;
-    *start = ps_max(ready, state->clock);
-    double duration = state->lanes[letter].duration;
-    if (state->frozen || ready + duration > state->last_hole)
-        return place;
-    double change = state->memory.change[letter];
-    double held = ps_v_held(&state->memory, state->done) + change;
-    for (int at = place - 1; at >= 0 && ready < state->starts[at]; at--) {
-        held -= state->memory.change[state->word[at]];
-        if (change > 0 && !ps_memory_fits(held, state->memory.limit))
+/* When the pass before a place ends. */
+static double opening(const rank_state *state, int place) {
+    return place ? state->starts[place - 1] + state->lanes[state->word[place - 1]].duration
+                 : state->origin;
+}
+
+/* The first place from `place` on with a hole for the pass, or the end. A pass overtakes only
+ * those that start strictly later, which keeps passes of no length in their order. */
+static int find_hole(const rank_state *state, int place, double ready, double duration) {
+    for (; place < state->placed; place++) {
+        if (state->starts[place] <= ready)
+            continue;
+        double start = ps_max(ready, opening(state, place));
+        if (start + duration <= state->starts[place] && start < state->starts[place])
             break;
-        double opens =
-            at ? state->starts[at - 1] + state->lanes[state->word[at - 1]].duration : state->origin;
-        double early = ps_max(ready, opens);
-        if (early + duration <= state->starts[at] && early < state->starts[at]) {
-            place = at;
-            *start = early;
-        }
     }
     return place;
+}
+
+/* The first place from `place` on where the letter leaves room for all that it overtakes. */
+static int find_room(const rank_state *state, int place, int letter) {
+    const ps_v_memory *memory = &state->memory;
+    if (memory->change[letter] <= 0)
+        return place;
+    double held = ps_v_held(memory, state->done) + memory->change[letter];
+    int room = state->placed;
+    for (; room > place; room--) {
+        held -= memory->change[state->word[room - 1]];
+        if (!ps_memory_fits(held, memory->limit))
+            break;
+    }
+    return room;
+}
+
+static int find_place(const rank_state *state, int letter, double ready) {
+    const lane *pass = &state->lanes[letter];
+    if (state->frozen || ready + pass->duration > state->last_hole)
+        return state->placed;
+    int first = ps_imax(pass->after, state->placed - REACH);
+    int hole = find_hole(state, first, ready, pass->duration);
+    return hole == state->placed
+               ? hole
+               : find_hole(state, find_room(state, hole, letter), ready, pass->duration);
 }
 
 /* False when an input of the rank's next pass is not placed yet. */
@@ -131,7 +154,8 @@ static bool place_next(rank_state *state) {
             return false;
         start = ps_max(start, from->ends[microbatch] + from->delay);
     }
-    int place = find_place(state, letter, &start);
+    int place = find_place(state, letter, start);
+    start = ps_max(start, place < state->placed ? opening(state, place) : state->clock);
     size_t overtaken = (size_t)(state->placed - place);
     if (overtaken) {
         memmove(state->word + place + 1, state->word + place, overtaken);
@@ -142,6 +166,7 @@ static bool place_next(rank_state *state) {
         state->clock = start + pass->duration;
     }
     state->starts[place] = start;
+    pass->after = place + 1;
     pass->ends[microbatch] = start + pass->duration;
     state->done[letter]++;
     state->placed++;

@@ -25,14 +25,14 @@ static void squeeze_and_write(ps_squeezer *squeezer) {
 
 static void write_v_min(ps_squeezer *squeezer) {
     int gap = squeezer->order->ranks % 3 ? 0 : 2;
-    ps_block block = {PS_BLOCK_PERIOD, .later_down = 1, .turns = {1, 1 + gap, 1}};
+    ps_block block = {PS_BLOCK_PERIOD, .later_down = 1, .up = 1, .turns = {1, 1 + gap, 1}};
     ps_block_repeat(squeezer->order, &block);
     squeeze_and_write(squeezer);
 }
 
 static void write_v_half(ps_squeezer *squeezer) {
     int gap = squeezer->order->ranks % 2 ? 0 : 3;
-    ps_block block = {PS_BLOCK_PERIOD, .later_down = 2, .turns = {1, 1 + gap, 2}};
+    ps_block block = {PS_BLOCK_PERIOD, .later_down = 2, .up = 1, .turns = {1, 1 + gap, 2}};
     ps_block_repeat(squeezer->order, &block);
     squeeze_and_write(squeezer);
 }
