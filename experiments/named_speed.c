@@ -62,7 +62,9 @@ static ps_status print_table(ps_workload *workload, ps_error *err) {
 int main(void) {
     ps_error err;
     ps_workload *workload = ps_workload_new();
-    ps_status status = workload ? print_table(workload, &err) : PS_FAIL_NOMEM(&err);
+    if (!workload)
+        return 1;
+    ps_status status = print_table(workload, &err);
     if (status != PS_OK)
         fprintf(stderr, "%s\n", err.message);
     ps_workload_free(workload);
