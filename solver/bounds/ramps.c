@@ -1,5 +1,6 @@
 #include "solver/bounds/ramps.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "solver/bounds/knapsack.h"
@@ -128,16 +129,51 @@ ps_status ps_ramps_find(ps_ramps *ramps, const ps_chain *chain, int rank, ps_err
     return allocated ? PS_OK : PS_FAIL_NOMEM(err);
 }
 
+/* The least time that `work` takes beyond `own`, with the best ramp at its other end. With work
+ * left between two ramps, the first of one link cannot come after the last of the other. */
+static double beyond(const ps_ramp *own, const ps_ramp *others, int count, double work) {
+    double time = -INFINITY;
+    for (const ps_ramp *other = others; other < others + count; other++) {
+        double between = work - own->work - other->work;
+        if (between > 1e-9 * work)
+            time = ps_max(time, between + other->time);
+    }
+    return time;
+}
+
 double ps_ramps_bound(const ps_ramps *ramps, double work) {
     double bound = 0;
-    for (const ps_ramp *up = ramps->warm_up; up < ramps->warm_up + ramps->count; up++) {
-        for (const ps_ramp *down = ramps->cool_down; down < ramps->cool_down + ramps->count;
-             down++) {
-            /* With work left between them, the first cannot come after the last. */
-            double between = work - up->work - down->work;
-            if (between > 1e-9 * work)
-                bound = ps_max(bound, up->time + between + down->time);
+    for (const ps_ramp *up = ramps->warm_up; up < ramps->warm_up + ramps->count; up++)
+        bound = ps_max(bound, up->time + beyond(up, ramps->cool_down, ramps->count, work));
+    return bound;
+}
+
+static void narrow_rank(ps_windows *windows, const ps_chain *chain, const ps_ramps *ramps,
+                        double work) {
+    int microbatches = chain->graph->microbatches;
+    for (int j = 1; j < ramps->count; j++) {
+        const ps_ramp *up = &ramps->warm_up[j], *down = &ramps->cool_down[j];
+        for (int i = 0; i < microbatches; i++) {
+            size_t at = (size_t)i * (size_t)chain->count + (size_t)up->link;
+            double end = beyond(down, ramps->warm_up, ramps->count, (i + 1) * work);
+            double tail = beyond(up, ramps->cool_down, ramps->count, (microbatches - i) * work);
+            windows->head[at] = ps_max(windows->head[at], end - chain->links[up->link].duration);
+            windows->tail[at] = ps_max(windows->tail[at], tail);
         }
     }
-    return bound;
+}
+
+ps_status ps_ramps_narrow(ps_windows *windows, const ps_chain *chain, ps_error *err) {
+    for (int rank = 0; rank < chain->graph->ranks; rank++) {
+        ps_ramps ramps;
+        PS_TRY(ps_ramps_find(&ramps, chain, rank, err));
+        double work = 0;
+        for (int chunk = 0; chunk < ps_chain_chunks(chain, rank); chunk++) {
+            const ps_link *gradient = ps_chain_gradient(chain, rank, chunk);
+            work += ps_chain_forward(chain, rank, chunk)->duration + gradient->duration +
+                    gradient->weight;
+        }
+        narrow_rank(windows, chain, &ramps, work);
+    }
+    return ps_windows_propagate(windows, chain, err);
 }

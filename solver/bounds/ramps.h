@@ -2,7 +2,7 @@
 #ifndef PS_SOLVER_BOUNDS_RAMPS_H
 #define PS_SOLVER_BOUNDS_RAMPS_H
 
-#include "solver/bounds/chain.h"
+#include "solver/bounds/paths.h"
 
 /* The first or the last run of a link. */
 typedef struct ps_ramp {
@@ -21,5 +21,8 @@ typedef struct ps_ramps {
 ps_status ps_ramps_find(ps_ramps *ramps, const ps_chain *chain, int rank, ps_error *err);
 /* The best pair of ramps around the rank's whole work. */
 double ps_ramps_bound(const ps_ramps *ramps, double work);
+/* The microbatches up to an action, and those from it on, each have ramps of their own. Raises the
+ * windows of every rank by them, and propagates. */
+ps_status ps_ramps_narrow(ps_windows *windows, const ps_chain *chain, ps_error *err);
 
 #endif

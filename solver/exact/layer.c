@@ -17,9 +17,8 @@ static int slots_for(int states) {
     return slots;
 }
 
-ps_status ps_layer_init(ps_layer *layer, const ps_states *states, int capacity, int front,
-                        ps_error *err) {
-    *layer = (ps_layer){.states = states, .front = front, .capacity = capacity};
+ps_status ps_layer_init(ps_layer *layer, const ps_states *states, int capacity, ps_error *err) {
+    *layer = (ps_layer){.states = states, .capacity = capacity};
     layer->records = ps_resize(NULL, (size_t)capacity + 1, states->size);
     layer->slots = ps_resize(NULL, (size_t)slots_for(capacity + 1), sizeof *layer->slots);
     return layer->records && layer->slots ? PS_OK : PS_FAIL_NOMEM(err);
@@ -72,36 +71,11 @@ static bool nowhere_later(const ps_state *a, const ps_state *b, int times, doubl
     return true;
 }
 
-/* Lowers the nearest state of the draft's key until it dominates the draft. The result may match
- * no real schedule, but it still bounds both. */
-static void merge(ps_layer *layer, int first, const ps_state *draft, int times) {
-    ps_state *nearest = ps_layer_state(layer, first);
-    double least = INFINITY;
-    for (int at = first; at >= 0; at = ps_layer_state(layer, at)->next) {
-        ps_state *other = ps_layer_state(layer, at);
-        double gain = 0, loss = 0;
-        for (int i = 0; i < times; i++) {
-            gain += ps_max(0, other->times[i] - draft->times[i]);
-            loss += ps_max(0, draft->times[i] - other->times[i]);
-        }
-        layer->ticks += 4 + 2 * times;
-        if (ps_min(gain, loss) < least) {
-            least = ps_min(gain, loss);
-            nearest = other;
-        }
-    }
-    for (int i = 0; i < times; i++)
-        nearest->times[i] = ps_min(nearest->times[i], draft->times[i]);
-    nearest->bound = ps_min(nearest->bound, draft->bound);
-    ps_state_settle(layer->states, nearest, INFINITY);
-    layer->ticks += layer->states->ticks_per_step;
-}
-
 bool ps_layer_add_draft(ps_layer *layer) {
     const ps_states *states = layer->states;
     ps_state *draft = ps_layer_draft(layer);
     struct ps_slot *slot = find_slot(layer, draft);
-    int times = ps_state_times(states, draft), rivals = 0, home = layer->count;
+    int times = ps_state_times(states, draft), home = layer->count;
     /* In a relaxation the past may differ, so whoever stays takes the lower bound. */
     for (int32_t *link = &slot->first; *link >= 0;) {
         ps_state *other = ps_layer_state(layer, *link);
@@ -116,13 +90,8 @@ bool ps_layer_add_draft(ps_layer *layer) {
             home = *link;
             *link = other->next;
         } else {
-            rivals++;
             link = &other->next;
         }
-    }
-    if (layer->front && rivals >= layer->front) {
-        merge(layer, slot->first, draft, times);
-        return true;
     }
     draft->next = slot->first;
     if (home < layer->count)

@@ -7,7 +7,6 @@
 
 typedef struct ps_layer {
     const ps_states *states;
-    int front;    /* past this many with one key, states are merged; 0 for never */
     int capacity; /* in states */
     int count;    /* with those that were dominated later, whose bound is INFINITY */
     char *records;
@@ -17,8 +16,7 @@ typedef struct ps_layer {
 } ps_layer;
 
 /* Release it even after a failure. */
-ps_status ps_layer_init(ps_layer *layer, const ps_states *states, int capacity, int front,
-                        ps_error *err);
+ps_status ps_layer_init(ps_layer *layer, const ps_states *states, int capacity, ps_error *err);
 void ps_layer_release(ps_layer *layer);
 /* Empties it, to receive about `expected` states. */
 void ps_layer_clear(ps_layer *layer, int expected);

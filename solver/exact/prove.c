@@ -25,7 +25,7 @@ static ps_status widen(const ps_shop *shop, const ps_challenge *challenge, ps_ve
     ps_search search = {.upper = challenge->upper,
                         .lower = -INFINITY,
                         .width = FIRST_WIDTH,
-                        .wants_schedule = true,
+                        .aim = PS_AIM_SCHEDULE,
                         .control = challenge->control};
     while (search.width > 0) {
         ps_findings found;
@@ -56,6 +56,7 @@ static ps_status prove(ps_chain *chain, const ps_challenge *challenge, ps_verdic
     ps_windows windows;
     ps_keep *keep = PS_ARENA_NEW(&chain->arena, ps_keep, chain->graph->ranks);
     PS_TRY(ps_windows_init(&windows, chain, &chain->arena, err));
+    PS_TRY(ps_ramps_narrow(&windows, chain, err));
     for (int rank = 0; rank < chain->graph->ranks; rank++)
         keep[rank] = PS_KEEP_WHOLE;
     ps_shop shop;

@@ -49,7 +49,7 @@ static bool must_stop(pass *p) {
 /* The bound cannot pass that of a state given up, so only a hunt for a schedule looks beyond it. */
 static void abandon(pass *p, double bound) {
     p->abandoned = ps_min(p->abandoned, bound);
-    if (!p->search->wants_schedule)
+    if (p->search->aim == PS_AIM_BOUND)
         p->cutoff = ps_min(p->cutoff, bound);
 }
 
@@ -80,7 +80,7 @@ static void pick_entries(pass *p) {
 }
 
 static void expand(pass *p, const ps_state *state) {
-    int parent = p->search->wants_schedule ? ps_trail_add(&p->trail, state) : -1;
+    int parent = p->search->aim == PS_AIM_SCHEDULE ? ps_trail_add(&p->trail, state) : -1;
     for (uint32_t options = state->options; options; options &= options - 1) {
         ps_state *child = ps_layer_draft(p->next);
         memcpy(child, state, p->states.size);
@@ -140,9 +140,9 @@ static ps_status run(pass *p, ps_findings *findings, ps_error *err) {
     findings->bound = ps_min(reached, p->abandoned);
     findings->complete = isinf(p->abandoned) || (best && left == 0 && best->bound <= p->abandoned);
     findings->ticks = ticks_spent(p);
-    if (!best || left > 0 || !search->wants_schedule)
+    findings->objective = best && left == 0 ? best->bound : INFINITY;
+    if (!best || left > 0 || search->aim != PS_AIM_SCHEDULE)
         return PS_OK;
-    findings->objective = best->bound;
     return ps_trail_schedule(&p->trail, p->states.shop, ps_layer_state(p->current, best->index),
                              &findings->schedule, err);
 }
@@ -167,7 +167,7 @@ ps_status ps_search_run(const ps_shop *shop, const ps_search *search, ps_finding
     p.entries = PS_ARENA_NEW(&p.arena, entry, capacity);
     ps_status status = p.arena.failed ? PS_FAIL_NOMEM(err) : PS_OK;
     for (int i = 0; i < 2 && status == PS_OK; i++)
-        status = ps_layer_init(&p.layers[i], &p.states, capacity, search->front, err);
+        status = ps_layer_init(&p.layers[i], &p.states, capacity, err);
     if (status == PS_OK)
         status = run(&p, findings, err);
     ps_layer_release(&p.layers[0]);
@@ -186,7 +186,7 @@ int ps_search_next_width(const ps_shop *shop, const ps_search *last, const ps_fi
     /* If there is only enough for one more pass, it takes all. */
     double width = last->width * (affordable < growth * 3 ? affordable : growth);
     width = ps_min(width, (double)LAYER_BYTES / CHILDREN / (double)ps_state_size(shop));
-    if (last->wants_schedule)
+    if (last->aim == PS_AIM_SCHEDULE)
         width = ps_min(width, (double)MAX_TRAIL / shop->decisions);
     return width < 1.5 * last->width ? 0 : (int)width;
 }

@@ -6,22 +6,28 @@
 #include "model/schedule.h"
 #include "solver/exact/shop.h"
 
+/* A state given up for lack of width caps the bound. After that, a pass may stop looking higher. */
+typedef enum {
+    PS_AIM_BOUND,
+    PS_AIM_OBJECTIVE, /* go on to the best complete state in reach: a beam search */
+    PS_AIM_SCHEDULE   /* and read its schedule back; every rank must be kept whole */
+} ps_aim;
+
 typedef struct ps_search {
-    double upper;        /* states that cannot beat it are dropped */
-    double lower;        /* a pass for the bound alone ends once it cannot beat this */
-    int width;           /* the most states to expand in a layer; the rest limit the bound */
-    int front;           /* see ps_layer; merged states give no schedule */
-    bool wants_schedule; /* only for a shop that keeps every rank whole */
+    ps_aim aim;
+    double upper; /* states that cannot beat it are dropped */
+    double lower; /* a pass for the bound ends once it cannot beat this */
+    int width;    /* the most states to expand in a layer */
     int64_t ticks;
     ps_control *control;
 } ps_search;
 
 typedef struct ps_findings {
     double bound;
-    ps_schedule *schedule; /* faster than `upper`, or NULL; the caller frees it */
-    double objective;      /* of that schedule */
+    double objective;      /* of the best complete state; INFINITY if none beat `upper` */
+    ps_schedule *schedule; /* of that state, or NULL; the caller frees it */
     bool complete;         /* neither the width nor the ticks held the bound back */
-    int widest;            /* the most states in a layer */
+    int widest;
     int64_t ticks;
 } ps_findings;
 
