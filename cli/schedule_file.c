@@ -9,8 +9,6 @@
 #include "model/formats/torch_csv.h"
 #include "model/formats/workload_json.h"
 
-#define MAX_SCHEDULE_FILE (512 * PS_MIB)
-
 bool cli_names_a_file(const char *text) {
     if (ps_named_find(text))
         return false;
@@ -32,9 +30,9 @@ static ps_status read_result(const char *text, cli_schedule_file *file, ps_error
     return status;
 }
 
-static ps_status read_csv(const char *path, cli_schedule_file *file, ps_error *err) {
+static ps_status read_csv(const char *text, cli_schedule_file *file, ps_error *err) {
     ps_torch_warning warning;
-    PS_TRY(ps_torch_csv_read(path, &file->schedule, &warning, err));
+    PS_TRY(ps_torch_csv_parse(text, ps_path_label(file->path), &file->schedule, &warning, err));
     if (warning.text[0])
         cli_warn("%s", warning.text);
     return PS_OK;
@@ -43,9 +41,9 @@ static ps_status read_csv(const char *path, cli_schedule_file *file, ps_error *e
 ps_status cli_schedule_file_read(const char *path, cli_schedule_file *file, ps_error *err) {
     *file = (cli_schedule_file){.path = path};
     char *text = NULL;
-    PS_TRY(ps_text_load(path, MAX_SCHEDULE_FILE, &text, err));
+    PS_TRY(ps_text_load(path, PS_TORCH_CSV_MAX_SIZE, &text, err));
     bool is_json = *ps_skip_space(text) == '{';
-    ps_status status = is_json ? read_result(text, file, err) : read_csv(path, file, err);
+    ps_status status = is_json ? read_result(text, file, err) : read_csv(text, file, err);
     if (is_json && status != PS_OK)
         ps_error_prefix(err, "%s", ps_path_label(path));
     free(text);

@@ -113,8 +113,7 @@ static void put_dependencies(ps_line *line, const ps_namer *namer, int step) {
                 continue;
             ps_line_text(line, before);
             ps_put_step_label(line, namer, dependencies[i].step);
-            ps_line_integer(line, " on rank ",
-                            (uint64_t)namer->replay->steps[dependencies[i].step].rank);
+            ps_line_integer(line, " on rank ", namer->replay->steps[dependencies[i].step].rank);
             ps_line_text(line, " (");
             ps_line_text(line, ps_reason_name(reason));
             ps_line_text(line, ")");

@@ -5,7 +5,8 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "tests/support/runs.h"
+#include "tests/support/named.h"
+#include "tests/support/steps.h"
 #include "tests/support/workloads.h"
 
 #include "model/simulation/trials.h"
@@ -20,7 +21,7 @@
 
 static ps_trials *run_trials(ps_workload *workload, const char *name, ps_sampling sampling) {
     ps_error err;
-    ps_replay *replay = test_named_replay(workload, name);
+    ps_replay *replay = test_named_replay(name, workload);
     ps_trials *trials = NULL;
     assert_ok(ps_trials_run(workload, replay, &sampling, PS_KEEP_SUMMARY, NULL, &trials, &err),
               &err);
@@ -98,9 +99,10 @@ static void a_chain_is_normal(void **state) {
     static const char *const names[] = {"1f1b", "zb-h1", "looped-bfs"};
     for (int i = 0; i < PS_COUNT(names); i++) {
         ps_statistics chain = figure_of(
-            test_workload("{'ranks': 3, 'microbatches': 1, 'forward': 100, 'backward': 200, "
-                          "'chunks': %d, 'variance': {'forward': 4, 'backward': 8}}",
-                          i == 2 ? 3 : 1),
+            test_workload(
+                "{'ranks': 3, 'microbatches': 1, 'forward': 100, 'backward_input': 200, "
+                "'backward_weight': 0, 'chunks': %d, 'variance': {'forward': 4, 'backward': 8}}",
+                i == 2 ? 3 : 1),
             names[i], PS_NORMAL, PS_SUMMARY_MAKESPAN);
         assert_moments(chain, 900, 36);
         assert_near(chain.p50, 900, 0.5);
@@ -171,7 +173,7 @@ static ps_workload *encoder_workload(void) {
 static ps_replay *noisy_replay(const ps_workload *workload, const char *name, uint64_t seed,
                                ps_distribution distribution) {
     ps_error err;
-    ps_replay *replay = test_named_replay(workload, name);
+    ps_replay *replay = test_named_replay(name, workload);
     ps_noise *noise = NULL;
     assert_ok(ps_noise_new(workload, replay, distribution, &noise, &err), &err);
     ps_noise_apply(noise, seed);
@@ -250,7 +252,7 @@ static void module_ranks_leave_a_microbatchs_work_as_it_was(void **state) {
 static void assert_independent_stages(ps_workload *workload, const char *name, int first,
                                       int second, double mean, double variance) {
     ps_error err;
-    ps_replay *replay = test_named_replay(workload, name);
+    ps_replay *replay = test_named_replay(name, workload);
     ps_noise *noise = NULL;
     assert_ok(ps_noise_new(workload, replay, PS_NORMAL, &noise, &err), &err);
     int steps[] = {test_find_step(replay, (ps_action){PS_F, first, 0}),
@@ -315,7 +317,7 @@ static void trials_are_bounded_can_stop_and_leave_the_means(void **state) {
     (void)state;
     ps_error err;
     ps_workload *workload = text_workload();
-    ps_replay *replay = test_named_replay(workload, "1f1b");
+    ps_replay *replay = test_named_replay("1f1b", workload);
     double makespan = replay->figures.makespan;
     ps_trials *trials = NULL;
     const ps_sampling bad[] = {

@@ -58,10 +58,10 @@ static void put_name(ps_line *line, const tracer *trace, int step) {
         return;
     }
     const ps_step *at = &trace->replay->steps[step];
-    ps_line_integer(line, "rank", (uint64_t)at->rank);
+    ps_line_integer(line, "rank", at->rank);
     ps_line_text(line, "/");
     put_category(line, trace, step);
-    ps_line_integer(line, "/mb", (uint64_t)at->action.microbatch);
+    ps_line_integer(line, "/mb", at->action.microbatch);
 }
 
 typedef struct event {
@@ -105,24 +105,24 @@ static void write_action(tracer *trace, const event *action) {
     put_category(line, trace, action->step);
     ps_line_text(line, "\",\"cname\":\"");
     ps_line_text(line, chunk_colours[chunk_of(trace, action->step) % PS_COUNT(chunk_colours)]);
-    ps_line_integer(line, "\",\"pid\":1,\"tid\":", (uint64_t)step->rank + 1);
+    ps_line_integer(line, "\",\"pid\":1,\"tid\":", step->rank + 1);
     ps_line_number(line, ",\"ts\":", action->start / 1000);
     ps_line_number(line, ",\"dur\":", (nanoseconds(trace, step->end) - action->start) / 1000);
     ps_line_text(line, ",\"args\":{");
     ps_put_step_record(line, &trace->namer, action->step);
-    ps_line_integer(line, ",\"pp_rank\":", (uint64_t)step->rank);
+    ps_line_integer(line, ",\"pp_rank\":", step->rank);
     ps_line_text(line, ",\"visual_category\":\"");
     put_category(line, trace, action->step);
-    ps_line_integer(line, "\",\"batch_id\":",
-                    (uint64_t)(step->action.microbatch / trace->replay->graph->ranks));
+    ps_line_integer(line,
+                    "\",\"batch_id\":", step->action.microbatch / trace->replay->graph->ranks);
     ps_line_text(line, "}}");
     ps_line_flush(line, trace->file);
 }
 
 static void write_memory_sample(tracer *trace, int rank, double time, double held) {
     ps_line *line = &trace->line;
-    ps_line_integer(line, ",\n{\"ph\":\"C\",\"name\":\"PP Rank ", (uint64_t)rank);
-    ps_line_integer(line, " memory\",\"pid\":1,\"tid\":", (uint64_t)rank + 1);
+    ps_line_integer(line, ",\n{\"ph\":\"C\",\"name\":\"PP Rank ", rank);
+    ps_line_integer(line, " memory\",\"pid\":1,\"tid\":", rank + 1);
     ps_line_number(line, ",\"ts\":", nanoseconds(trace, time) / 1000);
     ps_line_part(line, ",\"args\":{\"memory\":", held, trace->replay->peak_memory[rank]);
     ps_line_text(line, "}}");

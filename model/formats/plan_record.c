@@ -16,28 +16,24 @@ ps_namer ps_namer_of(const ps_plan *plan) {
     return namer;
 }
 
-static void put_index(ps_line *line, const char *before, int index) {
-    ps_line_integer(line, before, (uint64_t)index);
-}
-
 void ps_put_step_id(ps_line *line, const ps_namer *namer, int step) {
     const ps_step *at = &namer->replay->steps[step];
-    put_index(line, "r", at->rank);
-    put_index(line, ":i", step - namer->replay->first[at->rank]);
+    ps_line_integer(line, "r", at->rank);
+    ps_line_integer(line, ":i", step - namer->replay->first[at->rank]);
     ps_line_text(line, ":");
     ps_line_text(line, ps_kind_name(at->action.kind));
-    put_index(line, ":mb", at->action.microbatch);
+    ps_line_integer(line, ":mb", at->action.microbatch);
     if (namer->chunked)
-        put_index(line, ":c", ps_step_chunk(namer->replay, step));
+        ps_line_integer(line, ":c", ps_step_chunk(namer->replay, step));
     else
         ps_line_text(line, ":cnone");
 }
 
 void ps_put_step_label(ps_line *line, const ps_namer *namer, int step) {
     ps_action action = namer->replay->steps[step].action;
-    put_index(line, ps_kind_name(action.kind), action.microbatch);
+    ps_line_integer(line, ps_kind_name(action.kind), action.microbatch);
     if (namer->chunked)
-        put_index(line, "-C", ps_step_chunk(namer->replay, step));
+        ps_line_integer(line, "-C", ps_step_chunk(namer->replay, step));
 }
 
 typedef struct named_dependency {
@@ -99,7 +95,7 @@ static void put_dependencies(ps_line *line, const ps_namer *namer, int step) {
 
 static void put_index_or_null(ps_line *line, const char *before, bool known, int index) {
     if (known) {
-        put_index(line, before, index);
+        ps_line_integer(line, before, index);
     } else {
         ps_line_text(line, before);
         ps_line_text(line, "null");
@@ -111,11 +107,11 @@ void ps_put_step_record(ps_line *line, const ps_namer *namer, int step) {
     const ps_step *at = &replay->steps[step];
     ps_line_text(line, "\"id\":\"");
     ps_put_step_id(line, namer, step);
-    put_index(line, "\",\"rank\":", at->rank);
-    put_index(line, ",\"index\":", step - replay->first[at->rank]);
+    ps_line_integer(line, "\",\"rank\":", at->rank);
+    ps_line_integer(line, ",\"index\":", step - replay->first[at->rank]);
     ps_line_text(line, ",\"op_type\":\"");
     ps_line_text(line, ps_kind_name(at->action.kind));
-    put_index(line, "\",\"microbatch_id\":", at->action.microbatch);
+    ps_line_integer(line, "\",\"microbatch_id\":", at->action.microbatch);
     put_index_or_null(line, ",\"chunk_id\":", namer->chunked, ps_step_chunk(replay, step));
     put_index_or_null(line, ",\"stage\":", at->action.kind < PS_STAGE_KINDS, at->action.stage);
     ps_line_text(line, ",\"label\":\"");
