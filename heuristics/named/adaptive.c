@@ -97,12 +97,10 @@ static ps_status add_dense_blocks(search *s, ps_error *err) {
     for (int down = 1; down <= LONGEST_STEP; down++) {
         for (int up = 1; up <= down; up++)
             PS_TRY(add_arrangements(s, (ps_block){.later_down = down, .up = up}, err));
-        for (int later_down = 1; later_down < down; later_down++)
-            for (int change = 1; change < ranks - 1; change += stride)
-                PS_TRY(add_arrangements(
-                    s,
-                    (ps_block){.down = down, .later_down = later_down, .change = change, .up = 1},
-                    err));
+        ps_block block = {.down = down, .up = 1};
+        for (block.later_down = 1; block.later_down < down; block.later_down++)
+            for (block.change = 1; block.change < ranks - 1; block.change += stride)
+                PS_TRY(add_arrangements(s, block, err));
     }
     return PS_OK;
 }
