@@ -245,6 +245,12 @@ static void colocated_schedules_always_end_within_their_window(void **state) {
     }
 }
 
+/* With 3 chunks and a window of 2, the published rules leave every rank waiting for good. */
+static void bigmac_vpp_recovers_from_a_stall(void **state) {
+    (void)state;
+    check_colocated(ps_named_find("bigmac-vpp"), 9, 20);
+}
+
 static void disttrain_is_1f1b_over_all_its_ranks(void **state) {
     (void)state;
     for (int ranks = 3; ranks <= 6; ranks++) {
@@ -287,6 +293,7 @@ int main(void) {
         cmocka_unit_test(adaptive_v_meets_any_cap_on_uneven_stages),
         cmocka_unit_test(adaptive_v_is_smallest_under_an_impossible_cap),
         cmocka_unit_test(colocated_schedules_always_end_within_their_window),
+        cmocka_unit_test(bigmac_vpp_recovers_from_a_stall),
         cmocka_unit_test(disttrain_is_1f1b_over_all_its_ranks),
         cmocka_unit_test(bigmac_warns_of_a_narrow_window),
     };
