@@ -181,14 +181,25 @@ static const char *scan_entry(const char *text, row_state *state, ps_entry *entr
     return strchr(SEPARATORS, *text) ? text : NULL;
 }
 
+static void report_syntax(reader *r, const char *cell, ps_place place) {
+    char shown[64];
+    size_t length = strnlen(cell, sizeof shown - 1);
+    while ((cell[length] & 0xC0) == 0x80) /* do not cut a character in two */
+        length--;
+    for (size_t i = 0; i < length; i++)
+        shown[i] = (char)(iscntrl((unsigned char)cell[i]) ? '?' : cell[i]);
+    ps_findings_add(&r->program->findings, PS_FOUND_SYNTAX, place,
+                    "'%.*s' is not an action such as 2F0, 1SEND_B3 or 0REDUCE_GRAD", (int)length,
+                    shown);
+}
+
 static ps_status read_cell(reader *r, row_state *state, const char *cell, ps_place place,
                            ps_error *err) {
     for (const char *text = cell; *text; text += strspn(text, SEPARATORS)) {
         ps_entry entry = {.rank = state->rank, .place = place};
         const char *end = scan_entry(text, state, &entry);
         if (!end) {
-            ps_findings_add(&r->program->findings, PS_FOUND_SYNTAX, place,
-                            "'%.60s' is not an action such as 2F0, 1SEND_B3 or 0REDUCE_GRAD", cell);
+            report_syntax(r, cell, place);
             state->in_group = false;
             return PS_OK;
         }
@@ -206,6 +217,7 @@ static ps_status read_row(reader *r, int rank, ps_error *err) {
     const ps_table_row *row = &r->table->rows[r->rows[rank]];
     if (r->label_columns || after_label(row, 0) != row->cells[0].text)
         note(r, ODD_LABEL, row->line, 1);
+    r->program->row_ends[rank] = (ps_place){row->line, row->count + 1};
     row_state state = {.rank = rank};
     for (int i = r->label_columns; i < row->count; i++) {
         const char *text = after_label(row, i);
@@ -255,6 +267,7 @@ static ps_status read_table(reader *r, const char *text, ps_error *err) {
     ps_program *program = r->program;
     r->rows = PS_ARENA_NEW(&program->arena, int, r->table->count);
     program->first = PS_ARENA_NEW(&program->arena, int, r->table->count + 1);
+    program->row_ends = PS_ARENA_NEW(&program->arena, ps_place, r->table->count);
     if (program->arena.failed)
         return PS_FAIL_NOMEM(err);
     find_rank_rows(r);

@@ -338,6 +338,7 @@ ps_status ps_events_read(const char *path, ps_events *events, ps_error *err) {
     if (json) {
         /* Kernel and file names are not always valid UTF-8. */
         yajl_config(json, yajl_dont_validate_strings, 1);
+        yajl_config(json, yajl_allow_comments, 1);
         status = parse_stream(&p, json, file, err);
         yajl_free(json);
     } else {

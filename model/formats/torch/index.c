@@ -58,11 +58,6 @@ static ps_status infer_shape(ps_program *program, ps_error *err) {
     return PS_OK;
 }
 
-static ps_place end_of_row(const ps_program *program, int rank) {
-    ps_place last = program->entries[ps_imax(program->first[rank + 1] - 1, 0)].place;
-    return (ps_place){last.row, last.column + 1};
-}
-
 static ps_status settle_shape(ps_program *program, ps_program_shape expected, ps_error *err) {
     PS_TRY(infer_shape(program, err));
     ps_program_shape *shape = &program->shape;
@@ -77,7 +72,7 @@ static ps_status settle_shape(ps_program *program, ps_program_shape expected, ps
     if (expected.ranks && expected.ranks != shape->ranks)
         ps_findings_add(&program->findings,
                         expected.ranks > shape->ranks ? PS_FOUND_MISSING : PS_FOUND_OUT_OF_RANGE,
-                        (ps_place){end_of_row(program, shape->ranks - 1).row, 1},
+                        (ps_place){program->row_ends[shape->ranks - 1].row, 1},
                         "the file has rows for %d ranks, not %d", shape->ranks, expected.ranks);
     return PS_OK;
 }
@@ -135,7 +130,7 @@ static void check_microbatch(ps_program *program, int stage, int microbatch) {
     const ps_entry *backward = ps_program_find(program, PS_OP_I, stage, microbatch);
     const ps_entry *weight = ps_program_find(program, PS_OP_W, stage, microbatch);
     const ps_entry *witness = backward ? backward : weight ? weight : forward;
-    ps_place place = witness ? witness->place : end_of_row(program, program->stage_rank[stage]);
+    ps_place place = witness ? witness->place : program->row_ends[program->stage_rank[stage]];
     ps_findings *findings = &program->findings;
 
     if (!forward)
@@ -156,7 +151,7 @@ static void check_microbatch(ps_program *program, int stage, int microbatch) {
 static void check_stage(ps_program *program, int stage) {
     if (program->stage_rank[stage] < 0) {
         ps_findings_add(&program->findings, PS_FOUND_MISSING,
-                        end_of_row(program, program->shape.ranks - 1),
+                        program->row_ends[program->shape.ranks - 1],
                         "stage %d is missing: no row has any of its actions", stage);
         return;
     }

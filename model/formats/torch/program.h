@@ -22,10 +22,11 @@ typedef struct ps_program {
     ps_program_shape shape;
     ps_torch_format format;
     int count;
-    ps_entry *entries; /* rank by rank */
-    int *first;        /* rank r has entries first[r] to first[r + 1] - 1 */
-    int *stage_rank;   /* -1 for a stage that no row has */
-    int *slots;        /* behind ps_program_find */
+    ps_entry *entries;  /* rank by rank */
+    int *first;         /* rank r has entries first[r] to first[r + 1] - 1 */
+    ps_place *row_ends; /* per rank: just past its last cell */
+    int *stage_rank;    /* -1 for a stage that no row has */
+    int *slots;         /* behind ps_program_find */
     ps_findings findings;
     ps_arena arena;
 } ps_program;

@@ -6,17 +6,19 @@
 
 #define MAX_LINKS_SHOWN 6
 
+/* Entry numbers. */
+typedef struct {
+    int waiter, awaited;
+} blockage;
+
 typedef struct {
     ps_program *program;
     /* False: an action waits for the one that computes its input. True: as in PyTorch, it waits
      * for the send, or in compute_only for the whole OVERLAP_F_B group on either side. */
     bool as_pytorch;
-    int *next; /* per rank: its first entry that has not run */
+    int *next;           /* per rank: its first entry that has not run */
+    blockage *blockages; /* per rank: what stopped it last */
 } run;
-
-typedef struct {
-    const ps_entry *waiter, *awaited;
-} blockage;
 
 static bool has_run(const run *r, const ps_entry *entry) {
     return entry < &r->program->entries[r->next[entry->rank]];
@@ -56,11 +58,16 @@ static int unit_end(const run *r, int rank) {
     return end;
 }
 
-static blockage current_wait(const run *r, int rank) {
-    blockage found = {0};
-    for (int i = r->next[rank], end = unit_end(r, rank); i < end && !found.awaited; i++)
-        found = (blockage){&r->program->entries[i], missing_input(r, &r->program->entries[i])};
-    return found;
+static bool is_blocked(run *r, int rank) {
+    const ps_entry *entries = r->program->entries;
+    for (int i = r->next[rank], end = unit_end(r, rank); i < end; i++) {
+        const ps_entry *input = missing_input(r, &entries[i]);
+        if (input) {
+            r->blockages[rank] = (blockage){i, (int)(input - entries)};
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Returns a rank that cannot finish, or -1. */
@@ -72,7 +79,7 @@ static int run_until_stuck(run *r) {
         moved = false;
         stuck = -1;
         for (int rank = ranks - 1; rank >= 0; rank--) {
-            while (r->next[rank] < program->first[rank + 1] && !current_wait(r, rank).awaited) {
+            while (r->next[rank] < program->first[rank + 1] && !is_blocked(r, rank)) {
                 r->next[rank] = unit_end(r, rank);
                 moved = true;
             }
@@ -83,20 +90,26 @@ static int run_until_stuck(run *r) {
     return stuck;
 }
 
+static const ps_entry *waiter_on(const run *r, int rank) {
+    return &r->program->entries[r->blockages[rank].waiter];
+}
+
+static const ps_entry *awaited_by(const run *r, int rank) {
+    return &r->program->entries[r->blockages[rank].awaited];
+}
+
 static void describe_wait(FILE *text, const run *r, int rank) {
-    blockage here = current_wait(r, rank);
-    const ps_entry *blocker = current_wait(r, here.awaited->rank).waiter;
-    fprintf(text, "%s waits for %s (row %d, column %d)", ps_op_format(here.waiter->op).text,
-            ps_op_format(here.awaited->op).text, here.awaited->place.row,
-            here.awaited->place.column);
-    if (blocker != here.awaited)
+    const ps_entry *awaited = awaited_by(r, rank), *blocker = waiter_on(r, awaited->rank);
+    fprintf(text, "%s waits for %s (row %d, column %d)", ps_op_format(waiter_on(r, rank)->op).text,
+            ps_op_format(awaited->op).text, awaited->place.row, awaited->place.column);
+    if (blocker != awaited)
         fprintf(text, ", which is behind %s", ps_op_format(blocker->op).text);
 }
 
 static ps_status report_cycle(const run *r, int rank, ps_error *err) {
     /* Every stuck rank waits for a stuck rank, so this many steps end inside a cycle. */
     for (int step = 0; step < r->program->shape.ranks; step++)
-        rank = current_wait(r, rank).awaited->rank;
+        rank = awaited_by(r, rank)->rank;
 
     char cycle[640] = "";
     FILE *text = fmemopen(cycle, sizeof cycle - 1, "w");
@@ -108,7 +121,7 @@ static ps_status report_cycle(const run *r, int rank, ps_error *err) {
             fputs(at == rank ? "" : "; ", text);
             describe_wait(text, r, at);
         }
-        at = current_wait(r, at).awaited->rank;
+        at = awaited_by(r, at)->rank;
     } while (at != rank);
     if (links > MAX_LINKS_SHOWN)
         fprintf(text, "; and so on through %d ranks", links);
@@ -116,14 +129,16 @@ static ps_status report_cycle(const run *r, int rank, ps_error *err) {
 
     bool groups = r->as_pytorch && r->program->format == PS_TORCH_COMPUTE_ONLY;
     ps_findings_add(&r->program->findings, r->as_pytorch ? PS_FOUND_MISORDERED : PS_FOUND_DEADLOCK,
-                    current_wait(r, rank).waiter->place, "deadlock%s: %s",
+                    waiter_on(r, rank)->place, "deadlock%s: %s",
                     groups ? ", since PyTorch runs an OVERLAP_F_B group as one" : "", cycle);
     return PS_OK;
 }
 
 ps_status ps_program_check_progress(ps_program *program, ps_error *err) {
-    run r = {.program = program, .next = PS_ARENA_NEW(&program->arena, int, program->shape.ranks)};
-    if (!r.next)
+    run r = {.program = program};
+    r.next = PS_ARENA_NEW(&program->arena, int, program->shape.ranks);
+    r.blockages = PS_ARENA_NEW(&program->arena, blockage, program->shape.ranks);
+    if (program->arena.failed)
         return PS_FAIL_NOMEM(err);
     int stuck = run_until_stuck(&r);
     if (stuck < 0) {

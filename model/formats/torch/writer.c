@@ -35,8 +35,7 @@ static bool is_adjacent_pair(const ps_replay *replay, int index) {
 }
 
 /* A B hands its gradient on only at its end, so a pair stays apart if the stage before would have
- * to wait. No start moves, hence the pairs are independent; and a B never holds more than the pair.
- */
+ * to wait. No start moves, so the pairs are independent, and a B never raises a peak. */
 static void choose_fusions(writer *w) {
     const ps_replay *replay = w->replay;
     for (int i = 0; i < replay->count; i++)
