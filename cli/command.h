@@ -51,7 +51,9 @@ ps_status cli_integer(const cli_args *args, const char *name, int64_t min, int64
 ps_status cli_number(const cli_args *args, const char *name, double min, double max, double *value,
                      ps_error *err);
 
-/* The file at `path` (NULL for none, "-" for stdin) overlaid with the workload flags. */
+/* A copy of the document, or of a saved result's own workload, overlaid with the workload flags. */
+ps_status cli_workload_overlay(const cli_args *args, json_t *document, json_t **out, ps_error *err);
+/* The same for the file at `path` (NULL for none, "-" for stdin). */
 ps_status cli_workload_json(const cli_args *args, const char *path, json_t **out, ps_error *err);
 /* The same, from the first operand if there is one, read and validated. */
 ps_status cli_workload(const cli_args *args, ps_workload **out, ps_error *err);

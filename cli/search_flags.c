@@ -46,11 +46,11 @@ static void show_progress(const ps_progress *progress, void *user) {
     if (progress->lower_bound > 0)
         snprintf(gap, sizeof gap, "  gap %.2f%%",
                  100 * (progress->best / progress->lower_bound - 1));
-    char line[80]; /* a line that wraps cannot be erased */
+    char line[256];
     snprintf(line, sizeof line, "%3.0f%%  %.1f s  best %.6g  bound %.6g%s  %s",
              100 * progress->done, progress->seconds, progress->best, progress->lower_bound, gap,
              progress->source ? progress->source : "");
-    fprintf(stderr, ERASE_LINE "%s", line);
+    fprintf(stderr, ERASE_LINE "%.79s", line); /* a line that wraps cannot be erased */
     progress_showing = true;
 }
 

@@ -2,16 +2,6 @@
 #include "cli/args.h"
 #include "model/formats/workload_json.h"
 
-/* A saved result stands for the workload inside it. */
-static ps_status load(const char *path, json_t **out, ps_error *err) {
-    json_t *json;
-    PS_TRY(ps_json_load(path, PS_MAX_WORKLOAD_FILE, &json, err));
-    json_t *inner = ps_json_get(json, "workload");
-    *out = json_incref(json_is_object(inner) && !ps_json_get(json, "ranks") ? inner : json);
-    json_decref(json);
-    return PS_OK;
-}
-
 static ps_status overlay_flags(const cli_args *args, json_t *json, ps_error *err) {
     if (cli_has(args, "backward") &&
         (cli_has(args, "backward-input") || cli_has(args, "backward-weight")))
@@ -23,12 +13,11 @@ static ps_status overlay_flags(const cli_args *args, json_t *json, ps_error *err
     return PS_OK;
 }
 
-ps_status cli_workload_json(const cli_args *args, const char *path, json_t **out, ps_error *err) {
-    json_t *json = NULL;
-    if (path)
-        PS_TRY(load(path, &json, err));
-    else
-        json = json_object();
+ps_status cli_workload_overlay(const cli_args *args, json_t *document, json_t **out,
+                               ps_error *err) {
+    json_t *inner = ps_json_get(document, "workload");
+    bool wrapped = json_is_object(inner) && !ps_json_get(document, "ranks");
+    json_t *json = json_deep_copy(wrapped ? inner : document);
     if (!json)
         return PS_FAIL_NOMEM(err);
     ps_status status = overlay_flags(args, json, err);
@@ -36,6 +25,15 @@ ps_status cli_workload_json(const cli_args *args, const char *path, json_t **out
         *out = json;
     else
         json_decref(json);
+    return status;
+}
+
+ps_status cli_workload_json(const cli_args *args, const char *path, json_t **out, ps_error *err) {
+    json_t *document = path ? NULL : json_object();
+    if (path)
+        PS_TRY(ps_json_load(path, PS_MAX_WORKLOAD_FILE, &document, err));
+    ps_status status = cli_workload_overlay(args, document, out, err);
+    json_decref(document);
     return status;
 }
 
