@@ -215,6 +215,16 @@ void ps_replay_free(ps_replay *replay) {
     free(replay);
 }
 
+ps_schedule *ps_replay_schedule(const ps_replay *replay) {
+    ps_schedule *schedule = ps_schedule_new(&replay->graph->layout, replay->graph->microbatches);
+    for (int at = 0; schedule && at < replay->count; at++)
+        ps_schedule_append(schedule, replay->steps[at].rank, replay->steps[at].action);
+    if (!schedule || !schedule->failed)
+        return schedule;
+    ps_schedule_free(schedule);
+    return NULL;
+}
+
 /* When the last of a rank's steps ends; -INFINITY for a rank with none. */
 static double rank_end(const ps_replay *replay, int rank) {
     int last = replay->first[rank + 1] - 1;

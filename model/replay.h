@@ -44,6 +44,8 @@ ps_status ps_replay_new(const ps_workload *workload, const ps_schedule *schedule
                         ps_error *err);
 void ps_replay_free(ps_replay *replay);
 
+/* The schedule that was replayed; NULL when out of memory. */
+ps_schedule *ps_replay_schedule(const ps_replay *replay);
 /* Recomputes starts, ends and figures from the steps' durations: one pass, no allocation. */
 void ps_replay_retime(ps_replay *replay);
 /* Whether every rank's peak is within its cap. */

@@ -1,0 +1,85 @@
+#include "heuristics/improve.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "heuristics/anneal/sweep.h"
+#include "heuristics/judge.h"
+
+#define FEWEST_PASSES 3
+#define TIE_PASSES 6
+
+static double log_uniform(ps_random *random, double low, double high) {
+    return low * pow(high / low, ps_random_unit(random));
+}
+
+static ps_cooling draw_window(const ps_chain *chain, double from, double to, int64_t ticks,
+                              ps_random *random) {
+    double periods = chain->graph->microbatches + chain->depth;
+    double width = log_uniform(random, 2, 16) / periods;
+    width = ps_min(ps_max(width, 0.01), to - from);
+    /* Windows may hang over the ends, or the first and last actions would rarely move. */
+    double start = from - width / 2 + ps_random_unit(random) * (to - from);
+    start = ps_max(from, ps_min(start, to - width));
+
+    double pass_ticks = 2.0 * PS_TICKS_PER_SWEPT_NODE * width * chain->actions;
+    double wanted = log_uniform(random, 20, 150);
+    double passes = ps_max(FEWEST_PASSES, ps_min(wanted, (double)ticks / pass_ticks));
+    /* A short run cannot recover from much heat. */
+    double heat = log_uniform(random, 0.12, 0.45) * ps_min(1, sqrt(passes / 20));
+    return (ps_cooling){heat * chain->pass_time, (int)passes, start,
+                        start + width > 1 - 1e-9 ? 1 : start + width, NULL};
+}
+
+ps_replay *ps_improve(const ps_chain *chain, ps_replay *replay, double from, double to,
+                      int64_t ticks, ps_budget *budget) {
+    int64_t until = budget->spent + ticks;
+    while (replay && ps_keep_going(replay, budget, until)) {
+        ps_cooling cooling = draw_window(chain, from, to, until - budget->spent, &budget->random);
+        replay = ps_cooled(chain, replay, cooling, budget);
+    }
+    return replay;
+}
+
+/* Origins under which a longest path of `horizon` keeps the objective and gains `gain` on the
+ * other measure. */
+static void set_deadlines(const ps_replay *replay, double gain, double horizon, double *origins) {
+    const ps_graph *graph = replay->graph;
+    double span = replay->figures.span, makespan = replay->figures.makespan;
+    *(graph->objective == PS_SPAN ? &makespan : &span) -= gain;
+    for (int rank = 0; rank < graph->ranks; rank++)
+        origins[rank] = ps_min(span + graph->release[rank], makespan) - horizon;
+}
+
+/* How far the other measure could fall at most. */
+static double room_for_gain(const ps_graph *graph, ps_figures figures) {
+    if (graph->objective == PS_MAKESPAN)
+        return figures.span - figures.work;
+    double least = figures.span;
+    for (int rank = 0; rank < graph->ranks; rank++)
+        least = ps_max(least, graph->release[rank] + graph->work[rank]);
+    return figures.makespan - least;
+}
+
+bool ps_may_break_ties(const ps_chain *chain, ps_figures figures, int64_t ticks) {
+    return (int64_t)chain->actions * PS_TICKS_PER_SWEPT_NODE * 2 * TIE_PASSES < ticks &&
+           room_for_gain(chain->graph, figures) > 1e-9 * figures.makespan;
+}
+
+ps_replay *ps_break_ties(const ps_chain *chain, ps_replay *replay, int64_t ticks,
+                         ps_budget *budget) {
+    int64_t until = budget->spent + ticks;
+    double *origins = ps_budget_need(budget, PS_NEW(double, chain->graph->ranks));
+    double gain = chain->pass_time;
+    while (origins && !budget->stopped && gain > chain->pass_time / 500 &&
+           ps_may_break_ties(chain, replay->figures, until - budget->spent)) {
+        budget->goal = ps_value(replay);
+        gain = ps_min(gain, room_for_gain(chain->graph, replay->figures));
+        set_deadlines(replay, gain, budget->goal, origins);
+        ps_cooling cooling = {0.1 * chain->pass_time, TIE_PASSES, 0, 1, origins};
+        ps_replay *rival = ps_judge(chain, ps_anneal(replay, cooling, budget), budget);
+        gain *= ps_keep_better(&replay, rival) ? 2 : 0.3;
+    }
+    free(origins);
+    return replay;
+}

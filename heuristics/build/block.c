@@ -1,0 +1,181 @@
+#include "heuristics/block.h"
+
+#include <math.h>
+
+#define TICKS_PER_TERM 6
+#define FIT_STEPS 10
+
+ps_block_shape ps_block_shape_plain(void) {
+    return (ps_block_shape){.stretch = {{1, 1}, {1, 1}}, .burst = 1, .spacing = 1, .room = 1};
+}
+
+static double between(ps_random *random, double low, double high) {
+    return low + (high - low) * ps_random_unit(random);
+}
+
+static bool one_in(ps_random *random, int count) {
+    return ps_random_below(random, count) == 0;
+}
+
+static void draw_stretch(ps_block_shape *shape, ps_random *random) {
+    double down = one_in(random, 2) ? 1 + ps_random_below(random, 4) : between(random, 1, 5);
+    double up = one_in(random, 3) ? between(random, 1, 2.5) : 1;
+    if (one_in(random, 3))
+        down = up;
+    bool alike = !one_in(random, 4);
+    shape->stretch[0][0] = down;
+    shape->stretch[0][1] = up;
+    shape->stretch[1][0] = alike ? down : between(random, 1, 4);
+    shape->stretch[1][1] = alike ? up : between(random, 1, 4);
+}
+
+static void draw_burst(const ps_chain *chain, ps_block_shape *shape, ps_random *random) {
+    const ps_graph *graph = chain->graph;
+    int most = ps_imin(2 * graph->ranks, graph->microbatches);
+    shape->burst = one_in(random, 2)   ? 1
+                   : one_in(random, 3) ? ps_imin(graph->ranks, most)
+                   : one_in(random, 2) ? 1 + ps_random_below(random, ps_imin(most, 4))
+                                       : 1 + ps_random_below(random, most);
+    double chunks = (double)graph->stages / graph->ranks;
+    shape->spacing = one_in(random, 2) ? 1 / chunks : between(random, 0.3 / chunks, 1);
+}
+
+enum { STRETCH, TURN, BURST = TURN + 3, EVENNESS, ROOM, LEAD, TRAITS };
+
+static void draw_trait(const ps_chain *chain, ps_block_shape *shape, int trait, ps_random *random) {
+    if (trait == STRETCH)
+        draw_stretch(shape, random);
+    else if (trait < BURST)
+        shape->turn[trait - TURN] = one_in(random, 2) ? 0 : ps_random_unit(random);
+    else if (trait == BURST)
+        draw_burst(chain, shape, random);
+    else if (trait == EVENNESS)
+        shape->evenness = one_in(random, 2) ? 0 : ps_min(1, between(random, 0, 2));
+    else if (trait == ROOM)
+        shape->room = one_in(random, 4) ? between(random, 0.8, 1) : 1;
+    else
+        shape->lead = between(random, 0, 2 * chain->graph->ranks);
+}
+
+ps_block_shape ps_block_shape_random(const ps_chain *chain, ps_random *random) {
+    ps_block_shape shape = ps_block_shape_plain();
+    for (int trait = 0; trait < TRAITS; trait++)
+        draw_trait(chain, &shape, trait, random);
+    return shape;
+}
+
+ps_block_shape ps_block_shape_mutate(const ps_chain *chain, ps_block_shape shape,
+                                     ps_random *random) {
+    if (one_in(random, 2)) {
+        draw_trait(chain, &shape, ps_random_below(random, LEAD + chain->graph->multimodal), random);
+        return shape;
+    }
+    int heading = ps_random_below(random, 2), halves = 1 + ps_random_below(random, 3);
+    double factor = between(random, 0.8, 1.25);
+    for (int half = 0; half < 2; half++)
+        if (halves >> half & 1)
+            shape.stretch[half][heading] *= factor;
+    return shape;
+}
+
+/* From the start of link `at` - 1 to the start of link `at`, in periods. */
+static double step_length(const ps_chain *chain, const ps_block_shape *shape, int at) {
+    const ps_graph *graph = chain->graph;
+    const ps_pass *from = chain->links[at - 1].pass, *to = chain->links[at].pass;
+    double real = from->duration + (from->rank == to->rank ? 0 : chain->links[at].delay);
+    real = chain->period > 0 ? real / chain->period : 1;
+    double even = (double)graph->ranks * graph->microbatches / chain->actions;
+    if (from->kind == PS_B)
+        even *= 4.0 / 3;
+    else if (!graph->split_backward)
+        even *= 2.0 / 3;
+    /* Never zero: a tie between two links of one microbatch would leave their order open. */
+    double length = ps_max(real + shape->evenness * (even - real), 1e-6);
+
+    int half = 2 * at > chain->count;
+    if (from->kind == PS_VF || to->kind == PS_VB)
+        return length + shape->lead;
+    if (2 * at == chain->count)
+        return length + shape->turn[1];
+    if (from->kind >= PS_STAGE_KINDS || to->kind >= PS_STAGE_KINDS)
+        return length;
+    if (graph->chunk[from->stage] != graph->chunk[to->stage])
+        return length + shape->turn[half ? 2 : 0];
+    return length * shape->stretch[half][to->rank < from->rank];
+}
+
+/* How many microbatches, counted from number 0 of an endless run, are launched by `time`. */
+static double launched_by(const ps_block *block, double time) {
+    if (block->burst == 1)
+        return floor(time) + 1;
+    double group = block->burst * floor(time / block->burst);
+    return group + ps_min(block->burst, floor((time - group) / block->spacing) + 1);
+}
+
+/* Microbatches between `link` and its partner at `time`, with the offsets scaled. A tie counts as
+ * still held, so that rounding cannot hide one. */
+static double held_at(const ps_chain *chain, const ps_block *block, int link, double scale,
+                      double time) {
+    const double tie = 1e-9;
+    double taken = launched_by(block, time + tie - scale * block->offsets[link]);
+    double freed =
+        launched_by(block, time - tie - scale * block->offsets[chain->links[link].partner]);
+    double held = ps_min(taken - freed, chain->graph->microbatches);
+    return chain->links[link].pass->rank == PS_SPREAD ? ceil(held / chain->graph->ranks) : held;
+}
+
+int ps_block_in_flight(const ps_chain *chain, const ps_block *block, int link) {
+    double burst_end = block->offsets[link] + ps_block_launch(block, block->burst - 1);
+    return ps_imax(1, (int)held_at(chain, block, link, 1, burst_end));
+}
+
+/* With every W straight after its I, memory peaks as some forward starts. */
+static bool rank_fits(const ps_chain *chain, const ps_block *block, int rank, double scale,
+                      ps_budget *budget) {
+    const int *links = &chain->on_rank[chain->first[rank]];
+    int forwards = (chain->first[rank + 1] - chain->first[rank]) / 2;
+    double cap = ps_search_cap(chain->graph, rank);
+    for (int i = 0; cap < INFINITY && i < forwards; i++) {
+        for (int j = block->burst - 1; j >= 0; j--) {
+            double time = scale * block->offsets[links[i]] + ps_block_launch(block, j), held = 0;
+            for (int k = 0; k < forwards; k++)
+                held += chain->links[links[k]].pass->memory *
+                        held_at(chain, block, links[k], scale, time);
+            if (!ps_budget_spend(budget, (int64_t)forwards * TICKS_PER_TERM) || held > cap)
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool fits(const ps_chain *chain, const ps_block *block, double scale, ps_budget *budget) {
+    for (int rank = 0; rank < chain->graph->ranks; rank++)
+        if (!rank_fits(chain, block, rank, scale, budget))
+            return false;
+    return true;
+}
+
+void ps_block_fit(const ps_chain *chain, const ps_block_shape *shape, ps_block *block,
+                  ps_budget *budget) {
+    block->burst = shape->burst;
+    block->spacing = shape->spacing;
+    block->offsets[0] = 0;
+    for (int at = 1; at < chain->count; at++)
+        block->offsets[at] = block->offsets[at - 1] + step_length(chain, shape, at);
+
+    /* At the low end one microbatch is over before the next begins, which always fits. */
+    double high = 1;
+    double low = ps_min(1, 0.99 * (block->burst > 1 ? block->spacing : 1) /
+                               block->offsets[chain->count - 1]);
+    if (fits(chain, block, high, budget))
+        low = high;
+    for (int i = 0; i < FIT_STEPS && low < high; i++) {
+        double middle = sqrt(low * high);
+        *(fits(chain, block, middle, budget) ? &low : &high) = middle;
+    }
+    double scale = low * shape->room;
+    if (shape->room < 1 && !fits(chain, block, scale, budget))
+        scale = low;
+    for (int at = 0; at < chain->count; at++)
+        block->offsets[at] *= scale;
+}

@@ -1,0 +1,121 @@
+/* ps_construct: a hill climb over the dispatcher's settings. */
+#include <math.h>
+
+#include "heuristics/construct.h"
+#include "heuristics/judge.h"
+
+#define MOST_ADAPTATIONS 3
+
+typedef struct {
+    const ps_chain *chain;
+    ps_budget *budget;
+    int64_t until;
+    ps_block block;
+    int *limits, *shares;
+    double *starved;
+    double best_raw; /* the lowest objective before quenching */
+} workshop;
+
+ps_recipe ps_recipe_plain(ps_preference preference) {
+    ps_recipe recipe = {.shape = ps_block_shape_plain(), .preference = preference, .fill = 0.5};
+    /* Spreading the way down lets the first ranks warm up with as many forwards as fit. */
+    recipe.shape.stretch[0][0] = recipe.shape.stretch[1][0] = 4;
+    recipe.shape.stretch[0][1] = recipe.shape.stretch[1][1] = 2;
+    return recipe;
+}
+
+static void draw_rules(ps_recipe *recipe, ps_random *random) {
+    if (recipe->preference != PS_FOLLOW_BLOCK)
+        recipe->preference = (ps_preference)(ps_random_below(random, 3)
+                                                 ? 1 + ps_random_below(random, PS_PREFERENCES - 1)
+                                                 : PS_PREFER_BLOCK);
+    recipe->fill = ps_min(1, ps_max(0, 1.6 * ps_random_unit(random) - 0.3));
+    recipe->extra = ps_random_below(random, 3) == 0;
+    recipe->slack = ps_random_below(random, 4) == 0 ? ps_random_unit(random) : 0;
+}
+
+ps_recipe ps_recipe_random(const ps_chain *chain, bool follow_block, ps_random *random) {
+    ps_recipe recipe = ps_recipe_plain(follow_block ? PS_FOLLOW_BLOCK : PS_PREFER_BLOCK);
+    recipe.shape = ps_block_shape_random(chain, random);
+    draw_rules(&recipe, random);
+    return recipe;
+}
+
+ps_recipe ps_recipe_vary(const ps_chain *chain, ps_recipe recipe, ps_random *random) {
+    int choice = ps_random_below(random, 8);
+    if (choice < 2)
+        return ps_recipe_random(chain, recipe.preference == PS_FOLLOW_BLOCK, random);
+    if (choice < 4)
+        draw_rules(&recipe, random);
+    if (choice != 2)
+        recipe.shape = ps_block_shape_mutate(chain, recipe.shape, random);
+    return recipe;
+}
+
+static void set_limits(workshop *w, const ps_recipe *recipe) {
+    const ps_chain *chain = w->chain;
+    for (int link = 0; link < chain->count / 2; link++) {
+        int most = ps_block_in_flight(chain, &w->block, link);
+        double mean = w->block.offsets[chain->links[link].partner] - w->block.offsets[link];
+        w->limits[link] = (int)(most * (1 + recipe->slack)) + recipe->extra;
+        w->shares[link] = (int)ps_min(ceil(mean), most);
+        if (chain->links[link].pass->rank == PS_SPREAD)
+            w->shares[link] = 1;
+    }
+}
+
+/* Raises the limits that left ranks idle the longest; false if none did. */
+static bool relax_limits(workshop *w) {
+    int forwards = w->chain->count / 2;
+    double worst = 0;
+    for (int link = 0; link < forwards; link++)
+        worst = ps_max(worst, w->starved[link]);
+    for (int link = 0; link < forwards; link++)
+        w->limits[link] += w->starved[link] > worst / 2;
+    return worst > 0;
+}
+
+static ps_replay *run_once(workshop *w, const ps_recipe *recipe) {
+    ps_policy policy = {&w->block, recipe->preference, w->limits, w->shares, recipe->fill};
+    for (int link = 0; link < w->chain->count / 2; link++)
+        w->starved[link] = 0;
+    return ps_judge(w->chain, ps_dispatch(w->chain, &policy, w->starved, w->budget), w->budget);
+}
+
+/* NULL for a recipe too far behind the best to be worth more work. */
+static ps_replay *cook(workshop *w, const ps_recipe *recipe) {
+    ps_block_fit(w->chain, &recipe->shape, &w->block, w->budget);
+    set_limits(w, recipe);
+    ps_replay *replay = run_once(w, recipe);
+    if (ps_value(replay) > w->best_raw * 1.1) {
+        ps_replay_free(replay);
+        return NULL;
+    }
+    for (int i = 0; i < MOST_ADAPTATIONS && ps_keep_going(replay, w->budget, w->until); i++)
+        if (!relax_limits(w) || !ps_keep_better(&replay, run_once(w, recipe)))
+            break;
+    w->best_raw = ps_min(w->best_raw, ps_value(replay));
+    return ps_quenched(w->chain, replay, (int)2, w->budget);
+}
+
+ps_replay *ps_construct(const ps_chain *chain, ps_recipe *recipe, int64_t ticks,
+                        ps_budget *budget) {
+    ps_arena arena = {0};
+    workshop w = {chain, budget, budget->spent + ticks, .best_raw = INFINITY};
+    w.block.offsets = PS_ARENA_NEW(&arena, double, chain->count);
+    w.limits = PS_ARENA_NEW(&arena, int, chain->count);
+    w.shares = PS_ARENA_NEW(&arena, int, chain->count);
+    w.starved = PS_ARENA_NEW(&arena, double, chain->count);
+    ps_replay *best = NULL;
+    if (arena.failed)
+        ps_budget_need(budget, NULL);
+    else
+        best = cook(&w, recipe);
+    while (!arena.failed && ps_keep_going(best, budget, w.until)) {
+        ps_recipe varied = ps_recipe_vary(chain, *recipe, &budget->random);
+        if (ps_keep_better(&best, cook(&w, &varied)))
+            *recipe = varied;
+    }
+    ps_arena_free(&arena);
+    return best;
+}

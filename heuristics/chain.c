@@ -1,0 +1,90 @@
+#include "heuristics/chain.h"
+
+#include <stdlib.h>
+
+static void add_link(ps_chain *chain, ps_kind kind, int stage) {
+    const ps_pass *pass = ps_graph_pass(chain->graph, kind, stage);
+    if (!pass->present)
+        return;
+    double delay = pass->input_count ? pass->inputs[pass->input_count - 1].comm : 0;
+    chain->links[chain->count++] = (ps_link){pass, delay, 0};
+}
+
+static void add_links(ps_chain *chain) {
+    const ps_graph *graph = chain->graph;
+    add_link(chain, PS_VF, 0);
+    for (int stage = 0; stage < graph->stages; stage++)
+        add_link(chain, PS_F, stage);
+    add_link(chain, PS_GF, 0);
+    add_link(chain, PS_GB, 0);
+    for (int stage = graph->stages - 1; stage >= 0; stage--)
+        add_link(chain, graph->split_backward ? PS_I : PS_B, stage);
+    add_link(chain, PS_VB, 0);
+    for (int at = 0; at < chain->count; at++) {
+        chain->links[at].partner = chain->count - 1 - at;
+        chain->pass_time += chain->links[at].pass->duration / chain->count;
+    }
+}
+
+/* A counting sort; a spread pass is listed on every rank. */
+static void group_by_rank(ps_chain *chain) {
+    int ranks = chain->graph->ranks;
+    for (int filling = 0; filling < 2; filling++) {
+        for (int at = chain->count - 1; at >= 0; at--) {
+            int home = chain->links[at].pass->rank;
+            for (int rank = ps_imax(home, 0); rank < (home == PS_SPREAD ? ranks : home + 1);
+                 rank++) {
+                if (filling)
+                    chain->on_rank[--chain->first[rank]] = at;
+                else
+                    chain->first[rank]++;
+            }
+        }
+        for (int rank = 0; !filling && rank < ranks; rank++)
+            chain->first[rank + 1] += chain->first[rank];
+    }
+}
+
+ps_chain *ps_chain_new(const ps_workload *workload, const ps_graph *graph) {
+    ps_chain *chain = PS_NEW(ps_chain, 1);
+    if (!chain)
+        return NULL;
+    int module_passes = PS_KINDS - PS_STAGE_KINDS;
+    chain->workload = workload;
+    chain->graph = graph;
+    chain->links = PS_ARENA_NEW(&chain->arena, ps_link, 2 * graph->stages + module_passes);
+    chain->first = PS_ARENA_NEW(&chain->arena, int, graph->ranks + 1);
+    chain->on_rank =
+        PS_ARENA_NEW(&chain->arena, int, 2 * graph->stages + module_passes * graph->ranks);
+    if (chain->arena.failed) {
+        ps_chain_free(chain);
+        return NULL;
+    }
+    add_links(chain);
+    group_by_rank(chain);
+    chain->actions = (chain->count + graph->split_backward * graph->stages) * graph->microbatches;
+    for (int rank = 0; rank < graph->ranks; rank++)
+        chain->period = ps_max(chain->period, graph->work[rank] / graph->microbatches);
+    chain->depth = chain->period > 0 ? chain->pass_time * chain->count / chain->period : 1;
+    return chain;
+}
+
+void ps_chain_free(ps_chain *chain) {
+    if (!chain)
+        return;
+    ps_arena_free(&chain->arena);
+    free(chain);
+}
+
+ps_schedule *ps_chain_serial(const ps_chain *chain) {
+    const ps_graph *graph = chain->graph;
+    ps_schedule *schedule = ps_schedule_new(&graph->layout, graph->microbatches);
+    for (int microbatch = 0; schedule && microbatch < graph->microbatches; microbatch++) {
+        for (int at = 0; at < chain->count; at++) {
+            const ps_pass *pass = chain->links[at].pass;
+            ps_action action = {pass->kind == PS_I ? PS_B : pass->kind, pass->stage, microbatch};
+            ps_schedule_append(schedule, ps_pass_rank(graph, pass, microbatch), action);
+        }
+    }
+    return schedule;
+}

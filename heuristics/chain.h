@@ -1,0 +1,40 @@
+/* One microbatch's passes in dependency order: the view of the graph that the heuristics share.
+ * Every pass but W lies on this chain, and waits only for the link before it. */
+#ifndef PS_HEURISTICS_CHAIN_H
+#define PS_HEURISTICS_CHAIN_H
+
+#include "model/graph.h"
+#include "model/schedule.h"
+
+typedef struct ps_link {
+    const ps_pass *pass; /* a backward is an I, or a B when it may not be split */
+    double delay;        /* after the link before it, when their ranks differ */
+    int partner;         /* the link that frees the memory that this one takes, and the reverse */
+} ps_link;
+
+typedef struct ps_chain {
+    const ps_workload *workload;
+    const ps_graph *graph;
+    int count; /* the first half are forwards */
+    ps_link *links;
+    int *first, *on_rank; /* rank r runs links on_rank[first[r]] to on_rank[first[r + 1] - 1] */
+    int actions;          /* in a whole schedule, with backwards split where they may be */
+    double period;        /* the busiest rank's work per microbatch */
+    double pass_time;     /* the mean duration of a link */
+    double depth;         /* the time one microbatch takes on its own, in periods */
+    ps_arena arena;
+} ps_chain;
+
+/* Both must outlive it. NULL when out of memory. */
+ps_chain *ps_chain_new(const ps_workload *workload, const ps_graph *graph);
+void ps_chain_free(ps_chain *chain);
+
+/* One microbatch at a time, with fused backwards: it fits every feasible cap. */
+ps_schedule *ps_chain_serial(const ps_chain *chain);
+
+/* Half of the checker's tolerance, so that sums in another order still pass it. */
+static inline double ps_search_cap(const ps_graph *graph, int rank) {
+    return graph->cap[rank] * (1 + PS_MEMORY_TOLERANCE / 2);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* Starting points built from nothing: the adaptive greedy, repeating blocks and cycles. */
+#ifndef PS_HEURISTICS_CONSTRUCT_H
+#define PS_HEURISTICS_CONSTRUCT_H
+
+#include "heuristics/dispatch.h"
+#include "model/replay.h"
+
+/* The settings of one run of the dispatcher. */
+typedef struct ps_recipe {
+    ps_block_shape shape; /* gives the order, and each stage's share of memory */
+    ps_preference preference;
+    double fill;
+    double slack; /* limits on microbatches in flight exceed the block's by this share */
+    int extra;    /* and then by this many */
+} ps_recipe;
+
+/* PS_FOLLOW_BLOCK makes it a repeating block; any other preference, the greedy. */
+ps_recipe ps_recipe_plain(ps_preference preference);
+ps_recipe ps_recipe_random(const ps_chain *chain, bool follow_block, ps_random *random);
+ps_recipe ps_recipe_vary(const ps_chain *chain, ps_recipe recipe, ps_random *random);
+
+/* Runs *recipe, then climbs from it for `ticks` more or less, and leaves the best one there. */
+ps_replay *ps_construct(const ps_chain *chain, ps_recipe *recipe, int64_t ticks, ps_budget *budget);
+
+/* The best steady state found in `ticks`, unrolled. The graph has no encoder or generator. */
+ps_replay *ps_construct_cycle(const ps_chain *chain, int64_t ticks, ps_budget *budget);
+
+#endif

@@ -1,0 +1,46 @@
+/* All that one solve knows so far, and how it learns from a finished task. */
+#ifndef PS_SOLVER_DRIVER_STATE_H
+#define PS_SOLVER_DRIVER_STATE_H
+
+#include "solver/driver/task.h"
+#include "solver/solve.h"
+
+/* The search on one of the workload's feasible layouts. */
+typedef struct ps_front {
+    ps_graph *graph;
+    ps_chain *chain;
+    double lower;
+    const char *bound; /* the name of `lower` */
+    ps_candidate *best;
+    /* The best settings met for the greedy [0] and for blocks [1], and what they gave. */
+    ps_recipe recipes[2];
+    double recipe_values[2];
+} ps_front;
+
+typedef struct ps_solve_state {
+    const ps_workload *workload;
+    const ps_options *options;
+    int front_count;
+    ps_front fronts[PS_MAX_LAYOUTS]; /* lowest first bound first */
+    ps_candidate *best;
+    ps_pool pool;
+    int64_t spent; /* ticks, with unmerged tasks at their planned size */
+    int unmerged;
+    char note[sizeof((ps_result *)0)->note];
+    ps_error error;
+} ps_solve_state;
+
+/* The front with the lowest bound, which is the bound of the whole workload. */
+const ps_front *ps_state_weakest(const ps_solve_state *state);
+/* An objective this low ends the solve: it meets the bound or the target. */
+double ps_state_goal(const ps_solve_state *state);
+bool ps_state_settled(const ps_solve_state *state);
+/* Whether that layout may still hold a schedule faster than the best. */
+bool ps_state_is_open(const ps_solve_state *state, int layout);
+
+/* Takes in a new starting point. */
+void ps_state_admit(ps_solve_state *state, ps_candidate *candidate);
+void ps_state_merge(ps_solve_state *state, const ps_task *task);
+void ps_state_release(ps_solve_state *state);
+
+#endif
