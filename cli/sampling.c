@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define MAX_THREADS 1024
+
 const cli_flag cli_sampling_flags[] = {
     {"trials", 0, "N", "time N runs, with durations drawn by the workload's variance"},
     {"distribution", 0, "NAME", "normal (clipped at 0; the default) or lognormal"},
@@ -10,10 +12,12 @@ const cli_flag cli_sampling_flags[] = {
 ps_status cli_sampling(const cli_args *args, const ps_workload *workload, ps_sampling *sampling,
                        ps_error *err) {
     *sampling = (ps_sampling){0};
-    int64_t trials = 0;
+    int64_t trials = 0, threads = 0;
     PS_TRY(cli_integer(args, "trials", 1, PS_MAX_TRIALS, &trials, err));
     PS_TRY(cli_integer(args, "seed", 0, PS_MAX_SEED, &sampling->seed, err));
+    PS_TRY(cli_integer(args, "threads", 0, MAX_THREADS, &threads, err));
     sampling->trials = (int)trials;
+    sampling->threads = (int)threads;
     const char *distribution = cli_value(args, "distribution");
     if (distribution)
         PS_TRY(ps_distribution_parse(distribution, &sampling->distribution, err));

@@ -6,7 +6,7 @@
 #include "cli/report.h"
 #include "model/simulation/trials.h"
 
-/* --trials and --distribution; --seed is the command's. */
+/* --trials and --distribution; --seed and --threads are the command's. */
 extern const cli_flag cli_sampling_flags[];
 
 /* `trials` is 0 without --trials. Warns of trials on a workload that has no variance. */

@@ -66,10 +66,13 @@ ps_status cli_workload_beside(const cli_args *args, const cli_schedule_file *fil
     if (!file)
         return cli_workload(args, out, err);
     const char *path = cli_operand(args, 0);
-    if (!path && file->workload)
-        path = file->path;
     json_t *json = NULL;
-    PS_TRY(cli_workload_json(args, path, &json, err));
+    if (!path && file->workload) {
+        path = file->path;
+        PS_TRY(cli_workload_overlay(args, file->workload, &json, err));
+    } else {
+        PS_TRY(cli_workload_json(args, path, &json, err));
+    }
     ps_status status = PS_ERR_NOMEM;
     if (set_default(json, "ranks", file->schedule->layout.ranks) &&
         set_default(json, "microbatches", file->schedule->microbatches))

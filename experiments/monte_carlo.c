@@ -10,7 +10,7 @@
 #define ACTIONS_PER_MEASUREMENT 10000000
 
 typedef struct costs {
-    double retime, normal, log_normal, trace; /* nanoseconds per action */
+    double retime, normal, log_normal, all_cores, trace; /* nanoseconds per action */
 } costs;
 
 static double per_action(double started, const ps_replay *replay, int repeats) {
@@ -18,8 +18,8 @@ static double per_action(double started, const ps_replay *replay, int repeats) {
 }
 
 /* With the summary of every trial and the statistics, as `simulate --trials` runs them. */
-static ps_status time_trials(const ps_workload *workload, ps_replay *replay, ps_sampling sampling,
-                             double *cost, ps_error *err) {
+static ps_status time_trials(const ps_workload *workload, const ps_replay *replay,
+                             ps_sampling sampling, double *cost, ps_error *err) {
     ps_trials *trials = NULL;
     double started = ps_clock();
     PS_TRY(ps_trials_run(workload, replay, &sampling, PS_KEEP_SUMMARY, NULL, &trials, err));
@@ -49,13 +49,16 @@ static ps_status report(const ps_workload *workload, ps_replay *replay, ps_error
     for (int i = 0; i < repeats; i++)
         ps_replay_retime(replay);
     cost.retime = per_action(started, replay, repeats);
-    PS_TRY(time_trials(workload, replay, (ps_sampling){repeats, 1, PS_NORMAL}, &cost.normal, err));
-    PS_TRY(time_trials(workload, replay, (ps_sampling){repeats, 1, PS_LOG_NORMAL}, &cost.log_normal,
+    PS_TRY(
+        time_trials(workload, replay, (ps_sampling){repeats, 1, PS_NORMAL, 1}, &cost.normal, err));
+    PS_TRY(time_trials(workload, replay, (ps_sampling){repeats, 1, PS_LOG_NORMAL, 1},
+                       &cost.log_normal, err));
+    PS_TRY(time_trials(workload, replay, (ps_sampling){repeats, 1, PS_NORMAL, 0}, &cost.all_cores,
                        err));
     PS_TRY(time_trace(replay, 1 + repeats / 20, &cost.trace, err));
     printf("| %d x %d | %d | %.1f | %.1f | %.1f | %.1f | %.0f | %.0f |\n", workload->ranks,
            workload->microbatches, replay->count, cost.retime, cost.normal, cost.log_normal,
-           cost.normal / cost.retime, 1e9 / cost.normal / replay->count, cost.trace);
+           cost.normal / cost.retime, 1e9 / cost.all_cores / replay->count, cost.trace);
     return PS_OK;
 }
 
@@ -85,7 +88,8 @@ static ps_status measure(int ranks, int microbatches, ps_error *err) {
 int main(void) {
     static const int shapes[][2] = {{4, 16}, {8, 64}, {32, 256}, {128, 1024}};
     puts("| Ranks x microbatches | Actions | Retiming | Trial, normal | Trial, log-normal "
-         "| Trial / retiming | Trials a second | Trace |\n|---|---|---|---|---|---|---|---|");
+         "| Trial / retiming | Trials a second, all cores | Trace "
+         "|\n|---|---|---|---|---|---|---|---|");
     for (int i = 0; i < PS_COUNT(shapes); i++) {
         ps_error err;
         if (measure(shapes[i][0], shapes[i][1], &err) != PS_OK) {

@@ -32,7 +32,7 @@ static ps_trials *run_trials(ps_workload *workload, const char *name, ps_samplin
 
 static ps_statistics figure_of(ps_workload *workload, const char *name,
                                ps_distribution distribution, int figure) {
-    ps_trials *trials = run_trials(workload, name, (ps_sampling){TRIALS, 1, distribution});
+    ps_trials *trials = run_trials(workload, name, (ps_sampling){TRIALS, 1, distribution, 1});
     ps_statistics statistics = trials->statistics[figure];
     ps_trials_free(trials);
     return statistics;
@@ -82,7 +82,7 @@ static void no_variance_gives_a_std_of_exactly_zero(void **state) {
     for (ps_distribution distribution = PS_NORMAL; distribution <= PS_LOG_NORMAL; distribution++) {
         ps_trials *trials = run_trials(
             test_workload("{'ranks': 3, 'microbatches': 7, 'forward': 0.1, 'backward': 0.7}"),
-            "1f1b", (ps_sampling){37, 5, distribution});
+            "1f1b", (ps_sampling){37, 5, distribution, 1});
         for (int figure = 0; figure < trials->figures; figure++) {
             ps_statistics statistics = trials->statistics[figure];
             assert_true(statistics.std == 0 && statistics.mean == statistics.min &&
@@ -151,7 +151,7 @@ static void a_whole_backwards_variance_follows_the_times(void **state) {
     ps_trials *trials =
         run_trials(test_workload("{'ranks': 1, 'microbatches': 1, 'forward': 1, 'backward_input': "
                                  "300, 'backward_weight': 100, 'variance': {'backward': 16}}"),
-                   "zb-h1", (ps_sampling){TRIALS, 1, PS_NORMAL});
+                   "zb-h1", (ps_sampling){TRIALS, 1, PS_NORMAL, 1});
     assert_moments(trials->statistics[PS_SUMMARY_KIND_TIME + PS_I], 300, 12);
     assert_moments(trials->statistics[PS_SUMMARY_KIND_TIME + PS_W], 100, 4);
     assert_moments(trials->statistics[PS_SUMMARY_MAKESPAN], 401, 16);
@@ -301,11 +301,24 @@ static void seeds_that_gsl_confuses_stay_apart(void **state) {
 
 static void a_trial_is_the_run_of_its_own_seed(void **state) {
     (void)state;
-    ps_trials *trials = run_trials(text_workload(), "1f1b", (ps_sampling){5, 40, PS_NORMAL});
+    ps_trials *trials = run_trials(text_workload(), "1f1b", (ps_sampling){5, 40, PS_NORMAL, 1});
     for (int trial = 0; trial < 5; trial++)
         assert_true(trials->samples[PS_SUMMARY_MAKESPAN][trial] ==
                     makespan_under(40 + (uint64_t)trial));
     ps_trials_free(trials);
+}
+
+static void threads_change_nothing(void **state) {
+    (void)state;
+    ps_trials *one = run_trials(text_workload(), "zb-v", (ps_sampling){1001, 3, PS_NORMAL, 1});
+    ps_trials *four = run_trials(text_workload(), "zb-v", (ps_sampling){1001, 3, PS_NORMAL, 4});
+    assert_int_equal(four->sampling.trials, 1001);
+    for (int figure = 0; figure < one->figures; figure++) {
+        assert_memory_equal(one->samples[figure], four->samples[figure], 1001 * sizeof(double));
+        assert_true(one->statistics[figure].p99 == four->statistics[figure].p99);
+    }
+    ps_trials_free(one);
+    ps_trials_free(four);
 }
 
 static int always_stop(void *user) {
@@ -313,15 +326,16 @@ static int always_stop(void *user) {
     return 1;
 }
 
-static void trials_are_bounded_can_stop_and_leave_the_means(void **state) {
+static void trials_are_bounded_and_can_stop(void **state) {
     (void)state;
     ps_error err;
     ps_workload *workload = text_workload();
     ps_replay *replay = test_named_replay("1f1b", workload);
-    double makespan = replay->figures.makespan;
     ps_trials *trials = NULL;
-    const ps_sampling bad[] = {
-        {0, 0, PS_NORMAL}, {-3, 0, PS_NORMAL}, {1, -1, PS_NORMAL}, {PS_MAX_TRIALS, 0, PS_NORMAL}};
+    const ps_sampling bad[] = {{0, 0, PS_NORMAL, 1},
+                               {-3, 0, PS_NORMAL, 1},
+                               {1, -1, PS_NORMAL, 1},
+                               {PS_MAX_TRIALS, 0, PS_NORMAL, 1}};
     for (int i = 0; i < PS_COUNT(bad); i++)
         assert_int_equal(
             ps_trials_run(workload, replay, &bad[i], PS_KEEP_SUMMARY, NULL, &trials, &err),
@@ -329,12 +343,11 @@ static void trials_are_bounded_can_stop_and_leave_the_means(void **state) {
 
     ps_control control;
     ps_control_init(&control, 0, always_stop, NULL);
-    ps_sampling many = {100000, 0, PS_NORMAL};
+    ps_sampling many = {100000, 0, PS_NORMAL, 1};
     assert_ok(ps_trials_run(workload, replay, &many, PS_KEEP_STEP_TIME, &control, &trials, &err),
               &err);
     assert_in_range(trials->sampling.trials, 1, 1000);
     assert_int_equal(trials->statistics[PS_SUMMARY_SPAN].count, trials->sampling.trials);
-    assert_true(replay->figures.makespan == makespan);
     ps_trials_free(trials);
     ps_replay_free(replay);
     ps_workload_free(workload);
@@ -356,6 +369,7 @@ int main(void) {
         cmocka_unit_test(divided_draws_are_independent),
         cmocka_unit_test(seeds_that_gsl_confuses_stay_apart),
         cmocka_unit_test(a_trial_is_the_run_of_its_own_seed),
-        cmocka_unit_test(trials_are_bounded_can_stop_and_leave_the_means)};
+        cmocka_unit_test(threads_change_nothing),
+        cmocka_unit_test(trials_are_bounded_and_can_stop)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -271,10 +271,3 @@ void ps_noise_apply(ps_noise *noise, uint64_t seed) {
     }
     ps_replay_retime(replay);
 }
-
-void ps_noise_remove(ps_noise *noise) {
-    ps_replay *replay = noise->replay;
-    for (ps_step *step = replay->steps; step < replay->steps + replay->count; step++)
-        step->duration = ps_step_pass(replay, step)->duration;
-    ps_replay_retime(replay);
-}

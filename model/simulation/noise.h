@@ -25,7 +25,5 @@ void ps_noise_free(ps_noise *noise);
 
 /* Draws every duration of the replay and retimes it, without allocating. */
 void ps_noise_apply(ps_noise *noise, uint64_t seed);
-/* Puts the mean durations back and retimes. */
-void ps_noise_remove(ps_noise *noise);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct ps_sampling {
     int trials;
     int64_t seed; /* trial i draws from seed + i */
     ps_distribution distribution;
+    int threads; /* 0 for all cores; the results are the same for any number */
 } ps_sampling;
 
 typedef enum {
@@ -33,9 +34,10 @@ typedef struct ps_trials {
 
 /* PS_ERR_INPUT, with the key at fault, for a count or seed out of range. */
 ps_status ps_sampling_validate(const ps_sampling *sampling, ps_error *err);
-/* Leaves the replay at its mean durations. `control` may be NULL. */
-ps_status ps_trials_run(const ps_workload *workload, ps_replay *replay, const ps_sampling *sampling,
-                        ps_keep keep, ps_control *control, ps_trials **out, ps_error *err);
+/* `control` may be NULL. */
+ps_status ps_trials_run(const ps_workload *workload, const ps_replay *replay,
+                        const ps_sampling *sampling, ps_keep keep, ps_control *control,
+                        ps_trials **out, ps_error *err);
 void ps_trials_free(ps_trials *trials);
 
 #endif
