@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "cli/curve.h"
 #include "model/formats/json.h"
 #include "model/formats/result_json.h"
+#include "model/formats/units.h"
 #include "solver/bounds.h"
 
 ps_status cli_cache_connect(const cli_args *args, ps_db_mode mode, ps_db **db, ps_error *err) {
@@ -25,6 +27,41 @@ ps_status cli_cache_connect(const cli_args *args, ps_db_mode mode, ps_db **db, p
         ps_error_prefix(err, "cannot use the cache %s", path);
     free(path);
     return status;
+}
+
+static ps_status read_cap(const char *text, double *cap, ps_error *err) {
+    ps_quantity quantity = {.value = INFINITY};
+    if (!ps_name_equal(text, "none") &&
+        ps_quantity_parse(text, PS_DIMENSION_MEMORY, &quantity, err) != PS_OK) {
+        ps_error_prefix(err, "--memory-limit");
+        return PS_ERR_INPUT;
+    }
+    *cap = quantity.value;
+    return PS_OK;
+}
+
+ps_status cli_cache_filter_read(const cli_args *args, cli_cache_filter *filter, ps_error *err) {
+    *filter = (cli_cache_filter){.by_placement = cli_has(args, "placement"),
+                                 .by_cap = cli_has(args, "memory-limit")};
+    PS_TRY(cli_integer(args, "ranks", 1, PS_MAX_RANKS, &filter->ranks, err));
+    PS_TRY(cli_integer(args, "microbatches", 1, PS_MAX_ACTIONS, &filter->microbatches, err));
+    if (filter->by_cap)
+        PS_TRY(read_cap(cli_value(args, "memory-limit"), &filter->cap, err));
+    int index = 0;
+    if (filter->by_placement) {
+        const char *names[PS_PLACE_EXPLICIT + 2] = {NULL};
+        for (int placement = 0; placement <= PS_PLACE_EXPLICIT; placement++)
+            names[placement] = ps_placement_name((ps_placement)placement);
+        PS_TRY(ps_name_choose(cli_value(args, "placement"), names, "placement", &index, err));
+        filter->placement = (ps_placement)index;
+    }
+    if (cli_has(args, "status")) {
+        const char *names[] = {ps_outcome_name(PS_FEASIBLE), ps_outcome_name(PS_OPTIMAL),
+                               ps_outcome_name(PS_INFEASIBLE), NULL};
+        PS_TRY(ps_name_choose(cli_value(args, "status"), names, "status", &index, err));
+        filter->outcome = (ps_outcome)(PS_FEASIBLE + index);
+    }
+    return PS_OK;
 }
 
 static bool has_cap(const ps_workload *workload, double cap) {
@@ -102,12 +139,16 @@ ps_status cli_cache_list(ps_db *db, const cli_cache_filter *filter, json_t **out
     return status;
 }
 
-ps_status cli_cache_result(ps_db *db, int64_t id, ps_result **out, ps_error *err) {
-    ps_db_entry entry = {0};
+ps_status cli_cache_entry(ps_db *db, int64_t id, ps_db_entry *entry, ps_error *err) {
+    *entry = (ps_db_entry){0};
     if (db)
-        PS_TRY(ps_db_get(db, id, &entry, err));
-    if (!entry.id)
-        return PS_FAIL_KEY(err, "id", "the cache has no result %" PRId64, id);
+        PS_TRY(ps_db_get(db, id, entry, err));
+    return entry->id ? PS_OK : PS_FAIL_KEY(err, "id", "the cache has no result %" PRId64, id);
+}
+
+ps_status cli_cache_result(ps_db *db, int64_t id, ps_result **out, ps_error *err) {
+    ps_db_entry entry;
+    PS_TRY(cli_cache_entry(db, id, &entry, err));
     if (entry.damaged)
         return PS_FAIL(err, PS_ERR_IO,
                        "result %" PRId64 " is damaged; remove it, or solve it again", id);

@@ -19,12 +19,17 @@ typedef struct cli_cache_filter {
     ps_outcome outcome;
 } cli_cache_filter;
 
+/* From --ranks, --microbatches, --placement, --memory-limit and --status. */
+ps_status cli_cache_filter_read(const cli_args *args, cli_cache_filter *filter, ps_error *err);
+
 /* Visits the matching entries. A damaged one matches only the empty filter, or a NULL one. */
 ps_status cli_cache_select(ps_db *db, const cli_cache_filter *filter, ps_db_visitor *visit,
                            void *context, ps_error *err);
 /* {"results": [...], "damaged": [ids]}: each result with its id and time, without its schedule. */
 ps_status cli_cache_list(ps_db *db, const cli_cache_filter *filter, json_t **out, ps_error *err);
-/* The replayed result with that id, which the caller frees. PS_ERR_INPUT when there is none. */
+/* The caller releases the entry's record. PS_ERR_INPUT when no entry has that id. */
+ps_status cli_cache_entry(ps_db *db, int64_t id, ps_db_entry *entry, ps_error *err);
+/* Likewise its replayed result, which the caller frees. */
 ps_status cli_cache_result(ps_db *db, int64_t id, ps_result **out, ps_error *err);
 
 #endif

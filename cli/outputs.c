@@ -116,15 +116,19 @@ static int write_result_outputs(const cli_args *args, const ps_result *result) {
     return code;
 }
 
+int cli_fail_infeasible(const ps_result *result) {
+    ps_error err;
+    ps_error_set(&err, PS_ERR_SCHEDULE, NULL, "no schedule fits; the smallest memory_limit is %s",
+                 cli_smallest_cap(result).text);
+    return cli_fail(&err);
+}
+
 int cli_deliver_result(const cli_args *args, const ps_result *result) {
     ps_error err;
     ps_status status = cli_has(args, "json")
                            ? cli_print_json(ps_result_to_json(result), &err)
                            : cli_report_result(cli_report_stream(args), result, &err);
     int code = status == PS_OK ? CLI_EXIT_OK : cli_fail(&err);
-    if (result->schedule)
-        return cli_first_failure(code, write_result_outputs(args, result));
-    ps_error_set(&err, PS_ERR_SCHEDULE, NULL, "no schedule fits; the smallest memory_limit is %s",
-                 cli_smallest_cap(result).text);
-    return cli_first_failure(code, cli_fail(&err));
+    return cli_first_failure(code, result->schedule ? write_result_outputs(args, result)
+                                                    : cli_fail_infeasible(result));
 }

@@ -25,6 +25,8 @@ int cli_write_outputs(const cli_args *args, const ps_workload *workload, const p
 
 /* Prints a result as text or JSON, then writes its files. Returns the exit status. */
 int cli_deliver_result(const cli_args *args, const ps_result *result);
+/* Says on stderr which cap would work, and returns the exit status. */
+int cli_fail_infeasible(const ps_result *result);
 
 /* If the flag was given, has `write` fill the file that it names. Returns the exit status. */
 typedef ps_status cli_writer(FILE *file, const void *context, ps_error *err);

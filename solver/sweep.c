@@ -56,6 +56,8 @@ static ps_status check_range(const ps_sweep_range *range, ps_error *err) {
     if (range->cap_count > PS_MAX_SWEEP_POINTS || range->max_points > PS_MAX_SWEEP_POINTS ||
         range->max_points < 0)
         return PS_FAIL_KEY(err, "points", "a sweep has 1 to %d points", PS_MAX_SWEEP_POINTS);
+    if (range->cap_count > 0 && !range->caps)
+        return PS_FAIL_KEY(err, "memory_limit", "the list of caps is missing");
     for (int i = -2; i < range->cap_count; i++) {
         double cap = i == -2 ? range->from : i == -1 ? range->to : range->caps[i];
         if (!(cap >= 0 && cap <= PS_MAX_VALUE))

@@ -30,8 +30,7 @@ bool ps_caps_add(ps_caps *caps, double cap) {
     return true;
 }
 
-/* 0.1 + 0.2 becomes 0.3, the number that a user would type and the cache would know. */
-static double tidy(double cap) {
+double ps_cap_tidy(double cap) {
     char text[32];
     snprintf(text, sizeof text, "%.12g", cap);
     return strtod(text, NULL);
@@ -68,7 +67,7 @@ ps_status ps_smallest_cap(const ps_workload *workload, double *cap, ps_error *er
         double needed = 0;
         for (int rank = 0; rank < workload->ranks; rank++)
             needed = ps_max(needed, all.items[i]->minimum_memory[rank]);
-        *cap = ps_min(*cap, tidy(needed));
+        *cap = ps_min(*cap, ps_cap_tidy(needed));
     }
     graphs_release(&all);
     return PS_OK;
@@ -164,7 +163,7 @@ static bool list_peaks(finder *find, bool with_retained) {
 static void add_thinned(const ps_caps *peaks, int max_count, ps_caps *caps) {
     int count = ps_imin(peaks->count, max_count - caps->count);
     for (int i = 1; i <= count; i++)
-        ps_caps_add(caps, tidy(peaks->values[i * (peaks->count + 1) / (count + 1) - 1]));
+        ps_caps_add(caps, ps_cap_tidy(peaks->values[i * (peaks->count + 1) / (count + 1) - 1]));
 }
 
 static void remove_listed(ps_caps *peaks, const ps_caps *listed) {
@@ -180,12 +179,13 @@ static void remove_listed(ps_caps *peaks, const ps_caps *listed) {
 
 /* Room for one more activation gains the most, so those caps are chosen first. */
 static void choose(finder *find, int max_count, ps_caps *caps) {
-    ps_caps_add(caps, tidy(find->to));
+    ps_caps_add(caps, ps_cap_tidy(find->to));
     if (max_count > 1)
-        ps_caps_add(caps, tidy(find->from));
+        ps_caps_add(caps, ps_cap_tidy(find->from));
     if (!list_peaks(find, false)) {
         for (int i = 1; i < max_count - 1; i++)
-            ps_caps_add(caps, tidy(find->from + (find->to - find->from) * i / (max_count - 1)));
+            ps_caps_add(caps,
+                        ps_cap_tidy(find->from + (find->to - find->from) * i / (max_count - 1)));
         return;
     }
     add_thinned(&find->peaks, max_count, caps);

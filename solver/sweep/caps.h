@@ -12,6 +12,8 @@ typedef struct ps_caps {
 
 /* Ignores a cap that differs from a listed one by rounding alone. False when the list is full. */
 bool ps_caps_add(ps_caps *caps, double cap);
+/* 0.1 + 0.2 becomes 0.3, the number that a user would type and the cache would know. */
+double ps_cap_tidy(double cap);
 
 /* The smallest cap for all ranks that has a schedule. */
 ps_status ps_smallest_cap(const ps_workload *workload, double *cap, ps_error *err);

@@ -1,0 +1,85 @@
+#include "cli/cache_session.h"
+#include "cli/outputs.h"
+#include "model/check.h"
+#include "model/formats/torch_csv.h"
+#include "model/relabel.h"
+#include "solver/ilp.h"
+
+static const cli_flag flags[] = {
+    {"start", 0, "FILE.csv", "improve this PyTorch schedule; the result is never slower"},
+    {"write-lp", 0, "FILE", "write the integer program for the chosen placement"},
+    {0}};
+
+/* The solver passes over a start that it cannot use, but the user must hear why. */
+static ps_status check_start(const ps_workload *workload, ps_schedule *start, ps_error *err) {
+    ps_replay *replay = NULL;
+    PS_TRY(ps_replay_new(workload, start, &replay, err));
+    ps_replay_free(replay);
+    PS_TRY(ps_schedule_relabel(start, err));
+    return ps_schedule_check(workload, start, NULL, err);
+}
+
+static ps_status read_start(const char *path, const ps_workload *workload, ps_schedule **start,
+                            ps_error *err) {
+    PS_TRY(ps_torch_csv_supports(workload, err));
+    PS_TRY(ps_torch_csv_read(path, start, NULL, err));
+    ps_status status = check_start(workload, *start, err);
+    if (status != PS_OK)
+        ps_error_prefix(err, "cannot start from %s", path);
+    return status;
+}
+
+static ps_status search(const cli_args *args, const ps_workload *workload, ps_result **result,
+                        ps_error *err) {
+    PS_TRY(cli_check_outputs(args, workload, err));
+    ps_options options;
+    PS_TRY(cli_options(args, &options, err));
+    ps_schedule *start = NULL;
+    ps_status status = PS_OK;
+    if (cli_has(args, "start"))
+        status = read_start(cli_value(args, "start"), workload, &start, err);
+    if (status == PS_OK) {
+        ps_hints hints = {.starts = &(ps_start){start, "start"}, .start_count = start != NULL};
+        cli_cache *cache = cli_cache_open(args);
+        status = ps_solve_stored(workload, &options, &hints, cli_cache_store(cache), result, err);
+        cli_cache_close(cache);
+        cli_progress_end();
+    }
+    ps_schedule_free(start);
+    return status;
+}
+
+static ps_status write_program(FILE *file, const void *result, ps_error *err) {
+    return ps_ilp_write(file, result, err);
+}
+
+static int run(const cli_args *args) {
+    ps_error err;
+    ps_workload *workload = NULL;
+    ps_result *result = NULL;
+    ps_status status = cli_workload(args, &workload, &err);
+    if (status == PS_OK)
+        status = search(args, workload, &result, &err);
+    ps_workload_free(workload);
+    if (status != PS_OK)
+        return cli_fail(&err);
+    int code = cli_deliver_result(args, result);
+    if (result->schedule)
+        code = cli_first_failure(code, cli_write_file(args, "write-lp", write_program, result));
+    ps_result_free(result);
+    return code;
+}
+
+const cli_command cli_solve_command = {
+    .name = "solve",
+    .position = 1,
+    .operands = "[WORKLOAD.json]",
+    .summary = "find the fastest schedule under a memory limit, with a proof of how good it is",
+    .details = "The search stops at a proof, or after about two seconds of work. Ask again with a\n"
+               "larger --effort and it continues from the cache. Ctrl-C returns the best so far.",
+    .example = "pipesolve solve -p 4 -m 10 -f 1049 -b 1122 -w 903 -c 79 --memory-limit 3",
+    .shared_flags = CLI_WORKLOAD_FLAGS | CLI_SEARCH_FLAGS | CLI_CACHE_FLAGS | CLI_JSON_FLAG,
+    .flags = {flags, cli_output_flags},
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,195 @@
+#include "cli/sweep_grid.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cli/sweep_caps.h"
+#include "model/formats/workload_json.h"
+
+#define MAX_SHARDS 1000000
+
+const cli_flag cli_grid_flags[] = {
+    {"memory-limit", 0, "CAPS", "the caps to try: 2,3,4 or FROM:TO or FROM:TO:STEP"},
+    {"points", 0, "N", "thin the distinct caps to at most this many (default 48)"},
+    {"ranks", 'p', "N,...", "a curve for each rank count"},
+    {"microbatches", 'm', "N,...", "a curve for each microbatch count"},
+    {"placement", 0, "NAME,...", "a curve for each placement; or each stage's rank"},
+    {"shard", 0, "I/N", "run share I of N, counted from 0 or from 1"},
+    {0}};
+
+static const char *const axes[] = {"ranks", "microbatches", "placement"};
+
+typedef struct {
+    const cli_args *args;
+    cli_grid *grid;
+    int capacity;
+    cli_caps caps;
+    bool keep_caps; /* a workload's own memory limit counts */
+} reader;
+
+static ps_status check_units(const cli_caps *caps, const ps_workload *workload, ps_error *err) {
+    if (workload->memory_in_bytes && caps->without_unit)
+        return PS_FAIL_KEY(err, "memory_limit", "--memory-limit needs units, as activation has");
+    if (!workload->memory_in_bytes && caps->with_unit)
+        return PS_FAIL_KEY(err, "memory_limit",
+                           "--memory-limit has units, but activation has none");
+    return PS_OK;
+}
+
+static ps_status add_job(reader *in, const json_t *json, ps_error *err) {
+    cli_grid *grid = in->grid;
+    if (grid->count == CLI_MAX_GRID)
+        return PS_FAIL(err, PS_ERR_INPUT, "a sweep has at most %d workloads", CLI_MAX_GRID);
+    if (grid->count == in->capacity) {
+        in->capacity = 2 * in->capacity + 16;
+        cli_grid_job *jobs = ps_resize(grid->jobs, (size_t)in->capacity, sizeof *jobs);
+        if (!jobs)
+            return PS_FAIL_NOMEM(err);
+        grid->jobs = jobs;
+    }
+    ps_workload *workload = NULL;
+    PS_TRY(ps_workload_from_json(json, &workload, err));
+    bool own_cap = workload->memory_limit.count || !isinf(workload->memory_limit.single);
+    grid->jobs[grid->count++] = (cli_grid_job){workload, own_cap, in->caps.range};
+    return check_units(&in->caps, workload, err);
+}
+
+/* Adds a job for each combination of the values of this axis and the later ones. */
+static ps_status expand(reader *in, json_t *json, int axis, ps_error *err) {
+    while (axis < PS_COUNT(axes) && !cli_has(in->args, axes[axis]))
+        axis++;
+    if (axis == PS_COUNT(axes))
+        return add_job(in, json, err);
+    char *copy = strdup(cli_value(in->args, axes[axis])), *rest = copy;
+    if (!copy)
+        return PS_FAIL_NOMEM(err);
+    /* A placement in numbers is one value: each stage's rank. */
+    bool whole =
+        strcmp(axes[axis], "placement") == 0 && !isalpha((unsigned char)*ps_skip_space(copy));
+    ps_status status = PS_OK;
+    while (status == PS_OK && rest) {
+        status = ps_workload_json_set(json, axes[axis], strsep(&rest, whole ? "" : ","), err);
+        if (status == PS_OK)
+            status = expand(in, json, axis + 1, err);
+    }
+    free(copy);
+    return status;
+}
+
+static void drop_cap(json_t *json) {
+    const char *key = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(json, next, key, value) {
+        if (ps_name_equal(key, "memory_limit"))
+            json_object_del(json, key);
+    }
+}
+
+static ps_status add_text(reader *in, const char *text, ps_error *err) {
+    json_t *document = NULL, *json = NULL;
+    PS_TRY(ps_json_parse(text, &document, err));
+    ps_status status = cli_workload_overlay(in->args, document, &json, err);
+    json_decref(document);
+    PS_TRY(status);
+    if (!in->keep_caps)
+        drop_cap(json);
+    status = expand(in, json, 0, err);
+    json_decref(json);
+    return status;
+}
+
+static ps_status add_lines(reader *in, char *text, ps_error *err) {
+    in->keep_caps = !cli_has(in->args, "memory-limit");
+    for (int number = 1; text; number++) {
+        const char *line = strsep(&text, "\n");
+        ps_status status = *ps_skip_space(line) ? add_text(in, line, err) : PS_OK;
+        if (status != PS_OK) {
+            ps_error_prefix(err, "the workload on line %d", number);
+            return status;
+        }
+    }
+    return in->grid->count ? PS_OK : PS_FAIL(err, PS_ERR_INPUT, "there is no workload in it");
+}
+
+/* Either the name says so, or the first line is a whole document and more follows. */
+static bool is_json_lines(const char *path, const char *text) {
+    const char *dot = strrchr(path, '.');
+    text = ps_skip_space(text);
+    size_t length = strcspn(text, "\n");
+    json_t *first = json_loadb(text, length, 0, NULL);
+    bool several = first && *ps_skip_space(text + length) == '{';
+    json_decref(first);
+    return several || (dot && (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".ndjson") == 0));
+}
+
+static ps_status add_workloads(reader *in, ps_error *err) {
+    const char *path = cli_operand(in->args, 0);
+    if (!path)
+        return add_text(in, "{}", err);
+    char *text = NULL;
+    PS_TRY(ps_text_load(path, PS_MAX_WORKLOAD_FILE, &text, err));
+    ps_status status =
+        is_json_lines(path, text) ? add_lines(in, text, err) : add_text(in, text, err);
+    free(text);
+    if (status != PS_OK)
+        ps_error_prefix(err, "%s", ps_path_label(path));
+    return status;
+}
+
+/* N/N is the same share as 0/N, so that array indices may start at 0 or at 1. */
+static ps_status read_shard(const char *text, int *shard, int *shards, ps_error *err) {
+    double index = 0, count = 0;
+    const char *slash = ps_number_scan(text, &index);
+    if (!slash || *slash != '/' || !ps_number_parse(slash + 1, &count) || index != floor(index) ||
+        count != floor(count) || count < 1 || count > MAX_SHARDS || index < 0 || index > count)
+        return PS_FAIL_KEY(err, "shard",
+                           "--shard must be I/N with I from 0 to N, such as 3/8, not '%s'", text);
+    *shards = (int)count;
+    *shard = (int)index % *shards;
+    return PS_OK;
+}
+
+/* Whole curves are dealt out, since a curve's points help each other. Only when there are more
+ * shards than curves do several shards split one curve's caps. */
+static void keep_shard(cli_grid *grid, int shard, int shards) {
+    int curves = grid->count, kept = 0;
+    for (int i = 0; i < curves; i++) {
+        cli_grid_job job = grid->jobs[i];
+        job.range.part = shard / curves;
+        job.range.parts = (shards - i + curves - 1) / curves;
+        if (i % shards == shard % curves && !(job.own_cap && job.range.part))
+            grid->jobs[kept++] = job;
+        else
+            ps_workload_free(job.workload);
+    }
+    grid->count = kept;
+}
+
+ps_status cli_grid_read(const cli_args *args, cli_grid *grid, ps_error *err) {
+    *grid = (cli_grid){.caps = PS_NEW(double, PS_MAX_SWEEP_POINTS)};
+    if (!grid->caps)
+        return PS_FAIL_NOMEM(err);
+    reader in = {.args = args, .grid = grid};
+    int shard = 0, shards = 1;
+    int64_t points = 0;
+    PS_TRY(cli_integer(args, "points", 1, PS_MAX_SWEEP_POINTS, &points, err));
+    in.caps.range.max_points = (int)points;
+    if (cli_has(args, "shard"))
+        PS_TRY(read_shard(cli_value(args, "shard"), &shard, &shards, err));
+    if (cli_has(args, "memory-limit"))
+        PS_TRY(cli_caps_parse(cli_value(args, "memory-limit"), grid->caps, &in.caps, err));
+    PS_TRY(add_workloads(&in, err));
+    keep_shard(grid, shard, shards);
+    return PS_OK;
+}
+
+void cli_grid_release(cli_grid *grid) {
+    for (int i = 0; i < grid->count; i++)
+        ps_workload_free(grid->jobs[i].workload);
+    free(grid->jobs);
+    free(grid->caps);
+}
