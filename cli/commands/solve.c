@@ -1,12 +1,12 @@
 #include "cli/cache_session.h"
 #include "cli/outputs.h"
+#include "cli/schedule_file.h"
 #include "model/check.h"
-#include "model/formats/torch_csv.h"
 #include "model/relabel.h"
 #include "solver/ilp.h"
 
 static const cli_flag flags[] = {
-    {"start", 0, "FILE.csv", "improve this PyTorch schedule; the result is never slower"},
+    {"start", 0, "FILE", "improve this PyTorch CSV or saved result"},
     {"write-lp", 0, "FILE", "write the integer program for the chosen placement"},
     {0}};
 
@@ -15,37 +15,34 @@ static ps_status check_start(const ps_workload *workload, ps_schedule *start, ps
     ps_replay *replay = NULL;
     PS_TRY(ps_replay_new(workload, start, &replay, err));
     ps_replay_free(replay);
-    PS_TRY(ps_schedule_relabel(start, err));
+    if (!workload->encoder.present && !workload->generator.present)
+        PS_TRY(ps_schedule_relabel(start, err));
     return ps_schedule_check(workload, start, NULL, err);
 }
 
-static ps_status read_start(const char *path, const ps_workload *workload, ps_schedule **start,
-                            ps_error *err) {
-    PS_TRY(ps_torch_csv_supports(workload, err));
-    PS_TRY(ps_torch_csv_read(path, start, NULL, err));
-    ps_status status = check_start(workload, *start, err);
+static ps_status read_problem(const cli_args *args, cli_schedule_file *start,
+                              ps_workload **workload, ps_error *err) {
+    if (!cli_has(args, "start"))
+        return cli_workload(args, workload, err);
+    PS_TRY(cli_schedule_file_read(cli_value(args, "start"), start, err));
+    PS_TRY(cli_workload_beside(args, start, workload, err));
+    ps_status status = check_start(*workload, start->schedule, err);
     if (status != PS_OK)
-        ps_error_prefix(err, "cannot start from %s", path);
+        ps_error_prefix(err, "cannot start from %s", start->path);
     return status;
 }
 
-static ps_status search(const cli_args *args, const ps_workload *workload, ps_result **result,
-                        ps_error *err) {
+static ps_status search(const cli_args *args, const ps_workload *workload, const ps_schedule *start,
+                        ps_result **result, ps_error *err) {
     PS_TRY(cli_check_outputs(args, workload, err));
     ps_options options;
     PS_TRY(cli_options(args, &options, err));
-    ps_schedule *start = NULL;
-    ps_status status = PS_OK;
-    if (cli_has(args, "start"))
-        status = read_start(cli_value(args, "start"), workload, &start, err);
-    if (status == PS_OK) {
-        ps_hints hints = {.starts = &(ps_start){start, "start"}, .start_count = start != NULL};
-        cli_cache *cache = cli_cache_open(args);
-        status = ps_solve_stored(workload, &options, &hints, cli_cache_store(cache), result, err);
-        cli_cache_close(cache);
-        cli_progress_end();
-    }
-    ps_schedule_free(start);
+    ps_hints hints = {.starts = &(ps_start){start, "start"}, .start_count = start != NULL};
+    cli_cache *cache = cli_cache_open(args);
+    ps_status status =
+        ps_solve_stored(workload, &options, &hints, cli_cache_store(cache), result, err);
+    cli_cache_close(cache);
+    cli_progress_end();
     return status;
 }
 
@@ -57,9 +54,11 @@ static int run(const cli_args *args) {
     ps_error err;
     ps_workload *workload = NULL;
     ps_result *result = NULL;
-    ps_status status = cli_workload(args, &workload, &err);
+    cli_schedule_file start = {0};
+    ps_status status = read_problem(args, &start, &workload, &err);
     if (status == PS_OK)
-        status = search(args, workload, &result, &err);
+        status = search(args, workload, start.schedule, &result, &err);
+    cli_schedule_file_release(&start);
     ps_workload_free(workload);
     if (status != PS_OK)
         return cli_fail(&err);

@@ -1,0 +1,144 @@
+import csv
+import json
+import unittest
+from xml.etree import ElementTree
+
+from referee import judge
+from solving import BRIEF, COSTS, EASY, HARD, SolvingTest, flags, wait_until
+
+SMALL = {"ranks": 3, "microbatches": 6, "placement": "v", **COSTS}
+
+
+def identity(point):
+    workload = point["workload"]
+    return workload["ranks"], workload["microbatches"], workload["placement"], point["memory_limit"]
+
+
+class SweepTest(SolvingTest):
+    def sweep(self, *arguments, status=0):
+        return self.run_json("sweep", *arguments, *BRIEF, status=status)["points"]
+
+    def caps(self, text, *arguments):
+        points = self.sweep(*flags(SMALL), "--memory-limit", text, *arguments)
+        return [point["memory_limit"] for point in points]
+
+    def test_the_default_curve_runs_from_the_smallest_cap_to_the_plateau(self):
+        points = self.sweep(self.write("w.json", {**SMALL, "memory_limit": 2}))
+        caps = [point["memory_limit"] for point in points]
+        self.assertEqual(caps, [1 + i / 2 for i in range(len(caps))])
+        for point in points:
+            judge({**SMALL, "memory_limit": point["memory_limit"]}, point)
+        spans = [point["span"] for point in points]
+        self.assertEqual(spans, sorted(spans, reverse=True))
+        self.assertEqual(
+            [p["pareto"] for p in points], [s not in spans[:i] for i, s in enumerate(spans)]
+        )
+        self.assertTrue(points[-1]["pareto"])
+        self.assertLess(spans[-1], self.solve(SMALL, *BRIEF, "--no-cache")["span"] * 1.01)
+        self.assertTrue(all(point["cached"] for point in self.sweep(*flags(SMALL))))
+
+    def test_lists_and_ranges_of_caps(self):
+        self.assertEqual(self.caps("3, 1.7,3"), [1.7, 3])
+        self.assertEqual(self.caps("1.1:1.4:0.1,9"), [1.1, 1.2, 1.3, 1.4, 9])
+        self.assertEqual(self.caps("1.2:3"), [1.2, 1.5, 2, 2.5, 3])
+        self.assertEqual(self.caps(":2"), [1, 1.5, 2])
+        self.assertEqual(self.caps("2.5:")[0], 2.5)
+        self.assertEqual(self.caps("1:5", "--points", 3), [1, 3, 5])
+        self.assertEqual(self.caps("2KiB,3KiB", "--activation", "1KiB"), [2048, 3072])
+
+    def test_caps_that_are_too_small(self):
+        points = self.sweep(*flags(SMALL), "--memory-limit", "0.5,1")
+        self.assertEqual(
+            [(p["status"] == "infeasible", p["pareto"]) for p in points],
+            [(True, False), (False, True)],
+        )
+        points = self.sweep(*flags(SMALL), "--memory-limit", "0.1:0.5", status=3)
+        self.assertEqual(points[0]["minimum_memory"], [1, 1, 1])
+
+    def test_bad_input_is_refused_before_any_work(self):
+        for flag, values in {
+            "--memory-limit": ("x", "3:2", "1:2:0", "1:1e9:1", "-1", "1,,2", "1:2,3", "2GiB"),
+            "--shard": ("3/2", "1", "0/0", "0.5/2", "a/b"),
+            "--points": ("0", "5000"),
+            "--ranks": ("2,0", "2,x"),
+            "--placement": ("v,w",),
+        }.items():
+            for value in values:
+                arguments = flags(SMALL, **{flag[2:].replace("-", "_"): value})
+                self.assertIn(flag[2:], self.run_program("sweep", *arguments, status=2).stderr)
+        self.run_program("sweep", *flags(SMALL, ranks="2,3"), "--svg", "x.svg", status=2)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_table_csv_and_picture_agree_with_the_json(self):
+        arguments = (*flags(SMALL), "--memory-limit", "0.5,2,8,9")
+        files = ("--csv", "c.csv", "--svg", "c.svg")
+        table = self.run_program("sweep", *arguments, *BRIEF, *files).stdout.splitlines()
+        self.assertEqual(["*" in line for line in table[2:6]], [False, True, True, False])
+        rows = list(csv.DictReader((self.folder / "c.csv").read_text().splitlines()))
+        for row, point in zip(rows, self.sweep(*arguments), strict=True):
+            self.assertNotIn(None, [*row, *row.values()])
+            self.assertEqual(row["status"], point["status"])
+            for key in ("memory_limit", "span", "lower_bound", "pareto"):
+                self.assertEqual(json.loads(row[key] or "null"), point.get(key))
+        self.assertIn(
+            "1f1b", "".join(ElementTree.parse(self.folder / "c.svg").getroot().itertext())
+        )
+
+    def test_a_multimodal_curve(self):
+        module = {"forward": 300, "backward": 500, "activation": 0.5}
+        workload = {**SMALL, "placement": "linear", "encoder": module, "generator": module}
+        points = self.sweep(self.write("w.json", workload))
+        self.assertEqual(points[0]["memory_limit"], 2)
+        self.assertLess(points[-1]["span"], points[0]["span"])
+        for point in points:
+            self.assertLessEqual(max(point["peak_memory"]), point["memory_limit"])
+
+    def test_an_explicit_placement_is_not_a_grid(self):
+        points = self.sweep(*flags(SMALL, placement=[0, 1, 2, 0], memory_limit=2))
+        self.assertEqual([point["placement"] for point in points], [[0, 1, 2, 0]])
+
+    def test_json_lines(self):
+        lines = [EASY, {**SMALL, "memory_limit": [3, 2, 2]}, {**SMALL, "microbatches": 2}]
+        text = "\ufeff" + "\r\n\r\n".join(map(json.dumps, lines))
+        points = self.sweep(self.write("list.txt", text), "--comm", 5)
+        self.assertEqual([point["memory_limit"] for point in points[:4]], [4, [3, 2, 2], 1, 1.5])
+        for point in points:
+            judge(
+                {**lines[point["curve"]], "comm": 5, "memory_limit": point["memory_limit"]}, point
+            )
+        points = self.sweep("list.txt", "--memory-limit", 2)
+        self.assertEqual([point["memory_limit"] for point in points], [2, 2, 2])
+        for bad in ('{"ranks": 2, "microbaches": 2}', '{"ranks"', "[]"):
+            path = self.write("bad.jsonl", f"{json.dumps(EASY)}\n\n{bad}\n")
+            self.assertIn("line 3", self.run_program("sweep", path, status=2).stderr)
+        self.run_program("sweep", self.write("empty.jsonl", "\n"), status=2)
+
+    def test_shards_cover_a_grid_once_and_merge_into_its_answer(self):
+        grid = flags(SMALL, ranks="1,2", placement="linear,v", memory_limit="1:2")
+        whole = sorted(map(identity, self.sweep(*grid, "--no-cache")))
+        self.assertEqual(len(whole), 10)
+        for count, first in ((3, 0), (7, 1)):
+            names = [f"{count}-{i}.sqlite" for i in range(count)]
+            shards = [
+                self.sweep(*grid, "--shard", f"{first + i}/{count}", "--cache", name)
+                for i, name in enumerate(names)
+            ]
+            self.assertTrue(all(shards))
+            self.assertEqual(sorted(identity(p) for shard in shards for p in shard), whole)
+            self.cache.unlink(missing_ok=True)
+            self.assertEqual(self.run_json("cache", "merge", *names)["added"], len(whole))
+            self.assertTrue(all(point["cached"] for point in self.sweep(*grid)))
+
+    def test_an_interrupted_sweep_resumes(self):
+        lines = [EASY, HARD]
+        path = self.write("w.jsonl", "\n".join(map(json.dumps, lines)))
+        process = self.start("sweep", path, "--effort", 1000, "--json")
+        wait_until(self.stored)
+        self.assertTrue(json.loads(self.interrupt(process))["interrupted"])
+        resumed = self.run_json("sweep", path, "--time-limit", 0.05)
+        self.assertFalse(resumed["interrupted"])
+        self.assertEqual([point["cached"] for point in resumed["points"]], [True, False])
+
+
+if __name__ == "__main__":
+    unittest.main()
