@@ -16,7 +16,7 @@ const cli_flag cli_output_flags[] = {
     {"trace-scale", 0, "N", "microseconds per unit of time in the trace (default 1000)"},
     {0}};
 
-static const char *const file_flags[] = {"csv", "svg", "trace", "write-lp"};
+static const char *const file_flags[] = {"csv", "svg", "trace", "write-lp", "write-workload"};
 
 typedef struct {
     const ps_workload *workload;
@@ -103,7 +103,7 @@ int cli_write_outputs(const cli_args *args, const ps_workload *workload, const p
     return cli_first_failure(code, cli_write_file(args, "trace", write_trace, &wanted));
 }
 
-static int write_result_outputs(const cli_args *args, const ps_result *result) {
+int cli_write_result_outputs(const cli_args *args, const ps_result *result) {
     if (!cli_has(args, "csv") && !cli_has(args, "svg") && !cli_has(args, "trace"))
         return CLI_EXIT_OK;
     ps_error err;
@@ -129,6 +129,6 @@ int cli_deliver_result(const cli_args *args, const ps_result *result) {
                            ? cli_print_json(ps_result_to_json(result), &err)
                            : cli_report_result(cli_report_stream(args), result, &err);
     int code = status == PS_OK ? CLI_EXIT_OK : cli_fail(&err);
-    return cli_first_failure(code, result->schedule ? write_result_outputs(args, result)
+    return cli_first_failure(code, result->schedule ? cli_write_result_outputs(args, result)
                                                     : cli_fail_infeasible(result));
 }

@@ -22,6 +22,8 @@ FILE *cli_report_stream(const cli_args *args);
  * Returns the exit status. */
 int cli_write_outputs(const cli_args *args, const ps_workload *workload, const ps_plan *plan,
                       const char *note);
+/* The same for a solver's result that has a schedule. */
+int cli_write_result_outputs(const cli_args *args, const ps_result *result);
 
 /* Prints a result as text or JSON, then writes its files. Returns the exit status. */
 int cli_deliver_result(const cli_args *args, const ps_result *result);

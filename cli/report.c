@@ -18,8 +18,10 @@ void cli_report_line(FILE *out, const char *label, const char *format, ...) {
 }
 
 static void report_workload(FILE *out, const ps_workload *workload) {
-    cli_report_line(out, "Workload", "%s, memory limit %s", cli_shape(workload).text,
-                    cli_cap(workload).text);
+    bool capped = workload->memory_limit.count || !isinf(workload->memory_limit.single);
+    cli_report_line(out, "Workload", "%s, %s%s", cli_shape(workload).text,
+                    capped ? "memory limit " : "no memory limit",
+                    capped ? cli_cap(workload).text : "");
 }
 
 typedef cli_text memory_format(const ps_workload *workload, double memory);
@@ -130,7 +132,8 @@ static void report_origin(FILE *out, const ps_result *result) {
     if (result->cached)
         cli_report_line(out, "Found by", "%s, from the cache", result->method);
     else
-        cli_report_line(out, "Found by", "%s, in %.3f s%s", result->method, result->seconds,
+        cli_report_line(out, "Found by", "%s, in %.*f s%s", result->method,
+                        result->seconds < 0.01 ? 4 : 2, result->seconds,
                         result->interrupted ? " (interrupted)" : "");
     if (result->note[0])
         cli_report_line(out, "Note", "%s", result->note);

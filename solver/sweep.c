@@ -24,6 +24,7 @@ typedef struct {
     ps_curve *curve;
     bool *unsaved; /* per point: a neighbour improved it since it was last stored */
     ps_plateau plateau;
+    bool open_ended; /* the sweep decides for itself where its curve ends */
     double started;
     double done, step; /* the share of the sweep before the running search, and of that search */
 } sweep;
@@ -84,6 +85,7 @@ static ps_status choose_caps(sweep *run, const ps_sweep_range *range, ps_caps *c
         ps_options options = inner_options(run);
         PS_TRY(ps_plateau_find(run->workload, &options, from, &run->plateau, err));
         to = run->plateau.cap;
+        run->open_ended = range->parts <= 1;
     }
     int count = range->max_points ? range->max_points : PS_DEFAULT_SWEEP_POINTS;
     return ps_distinct_caps(run->workload, ps_min(from, to), to, count, caps, err);
@@ -172,6 +174,16 @@ static bool is_open(const ps_point *point, const sweep_round *round) {
     return !result || (result->outcome == PS_FEASIBLE && ps_result_gap(result) > round->gap);
 }
 
+/* Nothing above a cap that is as fast as any schedule without one is worth solving. */
+static void end_at_plateau(sweep *run, int index) {
+    ps_curve *curve = run->curve;
+    if (!run->open_ended || !ps_bound_proves(run->plateau.probes[0]->lower_bound,
+                                             ps_result_value(curve->points[index].result)))
+        return;
+    while (curve->count > index + 1)
+        ps_result_free(curve->points[--curve->count].result);
+}
+
 static ps_status run_round(sweep *run, const sweep_round *round, ps_error *err) {
     ps_curve *curve = run->curve;
     double limit = run->options->time_limit;
@@ -192,6 +204,7 @@ static ps_status run_round(sweep *run, const sweep_round *round, ps_error *err) 
         run->step = (round->until - run->done) / open;
         PS_TRY(solve_point(run, &options, &curve->points[i], err));
         run->done += run->step;
+        end_at_plateau(run, i);
     }
     run->done = round->until;
     return PS_OK;
@@ -230,7 +243,7 @@ static ps_status run_sweep(sweep *run, const ps_sweep_range *range, ps_error *er
         PS_TRY(run_round(run, &rounds[i], err));
     save_shared(run);
     mark_pareto(run->curve);
-    if (run->plateau.probe_count && range->parts <= 1 && !run->curve->interrupted)
+    if (run->open_ended && !run->curve->interrupted)
         drop_flat_end(run->curve);
     return PS_OK;
 }

@@ -293,8 +293,8 @@ const cli_command cli_cache_command = {
     .operands = "list | show ID | stats | remove [ID...] | merge FILE...",
     .summary = "query and keep the stored results",
     .details =
-        "'show' replays a result, and can write its files. 'remove' takes ids, or the filters of\n"
-        "'list', or --all. 'merge' adds other caches to this one, keeping the better schedule\n"
+        "'show' replays a result, and can write its files. 'remove' takes ids, or the filters of "
+        "'list', or --all. 'merge' adds other caches to this one, keeping the better schedule "
         "and the better bound for each workload.",
     .example = "pipesolve cache list --ranks 8 --status optimal",
     .shared_flags = CLI_JSON_FLAG,

@@ -151,9 +151,9 @@ const cli_command cli_sweep_command = {
     .operands = "[WORKLOAD.json | WORKLOADS.jsonl]",
     .summary = "trade memory against time: the best schedule under each memory limit",
     .details =
-        "By default it tries every distinct cap from the smallest that works up to where more\n"
-        "memory stops helping, whatever memory_limit the file has. Lists of ranks, microbatches\n"
-        "and placements make a grid of curves. In a JSON Lines file, a line with a memory_limit\n"
+        "By default it tries every distinct cap from the smallest that works up to where more "
+        "memory stops helping, whatever memory_limit the file has. Lists of ranks, microbatches "
+        "and placements make a grid of curves. In a JSON Lines file, a line with a memory_limit "
         "is solved under it, and any other is swept. --time-limit holds for each whole curve.",
     .example = "pipesolve sweep -p 4 -m 10 -f 1049 -b 1122 -w 903 -c 79 --svg curve.svg",
     .shared_flags = CLI_WORKLOAD_FLAGS | CLI_SEARCH_FLAGS | CLI_CACHE_FLAGS | CLI_JSON_FLAG,
