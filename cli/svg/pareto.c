@@ -150,12 +150,14 @@ static void draw_curve(plot *p) {
                                 x_of(p, &solved[i]), y_of(p, &solved[i]));
 }
 
-/* Opens the group of a point: its index is for a page to point at, its title for a tooltip. */
-static void open_point(const plot *p, const char *list, int index, const cli_svg_point *point,
+/* Opens the group of a point: data-`list`="`id`" is for a page to point at, the title a tooltip. */
+static void open_point(const plot *p, const char *list, const char *id, const cli_svg_point *point,
                        const char *name) {
     const ps_workload *workload = p->workload;
     FILE *out = p->page.out;
-    fprintf(out, "<g data-%s=\"%d\"><title>", list, index);
+    fprintf(out, "<g data-%s=\"", list);
+    cli_svg_escape(out, id);
+    fputs("\"><title>", out);
     cli_svg_escape(out, name);
     fprintf(out, ": memory %s, %s %s, bubble %.2f%%</title>",
             cli_svg_memory(workload, point->memory).text, ps_objective_name(workload->objective),
@@ -167,14 +169,15 @@ static void draw_points(plot *p) {
     FILE *out = p->page.out;
     for (int i = 0; i < p->curve->named_count; i++) {
         const cli_svg_point *point = &p->curve->named[i];
-        open_point(p, "named", i, point, point->name);
+        open_point(p, "named", point->name, point, point->name);
         draw_named_mark(out, x_of(p, point), y_of(p, point), is_beyond(p, point));
         fputs("</g>\n", out);
     }
     for (int i = 0; i < p->curve->solved_count; i++) {
         const cli_svg_point *point = &p->curve->solved[i];
         bool proved = is_proved(p, point);
-        open_point(p, "solved", i, point, proved ? "optimal" : "best found");
+        open_point(p, "solved", cli_svg_format("%d", i).text, point,
+                   proved ? "optimal" : "best found");
         draw_dot(out, x_of(p, point), y_of(p, point), p->curve->solved_count > 40 ? 2 : 3, proved);
         fputs("</g>\n", out);
     }

@@ -1,0 +1,112 @@
+// Joins the inputs to the tabs: any edit cancels the work in hand and starts again.
+import { get, latest, post } from "./api.js";
+import { showCache } from "./cache.js";
+import { $, showFailure } from "./dom.js";
+import { addPresets, followEdit, pasteWorkload, readWorkload, refreshInputs, rivalsFor, showRivals } from "./inputs.js";
+import { setUpNoise, showNoise } from "./noise.js";
+import { showPareto } from "./pareto.js";
+import { showSchedules } from "./schedules.js";
+import { clearErrors, loadFromAddress, read, rememberDefaults, saveToAddress, showErrorBeside, write } from "./state.js";
+import { redraw, setUpTimelines } from "./timelines.js";
+
+const TYPING_PAUSE = 350; // ms
+const SEARCH_TABS = { schedules: showSchedules, pareto: showPareto, noise: showNoise };
+const nextUpdate = latest();
+let about;
+
+// `stale` dims results that no longer answer the inputs.
+function setStatus(text, { busy = false, stale = false } = {}) {
+  $("#status").textContent = text;
+  $("main").ariaBusy = busy;
+  $("main").classList.toggle("stale", stale);
+}
+
+function warn(key, message) {
+  if (!showErrorBeside(key, message)) showFailure({ message });
+}
+
+function load(workload) {
+  pasteWorkload(workload);
+  write("tab", "schedules");
+  update();
+}
+
+// Returns the words for the status line.
+async function showTab(signal) {
+  if (read("tab") === "cache") {
+    await showCache({ about, signal, load });
+    return "";
+  }
+  const started = performance.now();
+  const workload = await readWorkload(signal);
+  const rivals = rivalsFor(workload, about.schedules);
+  showRivals(rivals, update);
+  const progress = (text) => setStatus(text, { busy: true });
+  const effort = Number(read("effort"));
+  const reply = await SEARCH_TABS[read("tab")]({ workload, ...rivals, effort, signal, progress, warn });
+  return reply.stopped
+    ? `Stopped at the time limit of ${about.time_limit} s`
+    : `Done in ${((performance.now() - started) / 1000).toFixed(2)} s`;
+}
+
+async function update(delay = 0) {
+  const signal = nextUpdate();
+  refreshInputs();
+  $("[data-tab=noise]").hidden = read("tab") !== "noise";
+  setStatus("Working…", { busy: true, stale: true });
+  await new Promise((resolve) => setTimeout(resolve, delay));
+  if (signal.aborted) return;
+  saveToAddress();
+  clearErrors();
+  try {
+    const words = await showTab(signal);
+    if (!signal.aborted) setStatus(words);
+  } catch (error) {
+    if (signal.aborted || error.name === "AbortError") return;
+    warn(error.key, error.message);
+    setStatus("Not solved", { stale: true });
+  }
+}
+
+async function upload(input) {
+  const [file] = input.files;
+  if (!file) return;
+  try {
+    load(await post("workload", file));
+  } catch (error) {
+    clearErrors();
+    warn("workload", `${file.name}: ${error.message}`);
+  }
+  input.value = ""; // so that the same file can be chosen again after a change
+}
+
+function onInput({ target }) {
+  if (target.type === "file") {
+    upload(target);
+  } else if (target.closest(".toolbar")) {
+    saveToAddress();
+    redraw();
+  } else {
+    followEdit(target.name);
+    update(target.matches("select, [type=radio]") ? 0 : TYPING_PAUSE);
+  }
+}
+
+function followAddress() {
+  loadFromAddress();
+  update();
+}
+
+async function start() {
+  about = await get("about");
+  $("#version").textContent = about.version;
+  setUpNoise(about);
+  setUpTimelines(about);
+  rememberDefaults();
+  addPresets(update);
+  addEventListener("input", onInput);
+  addEventListener("hashchange", followAddress);
+  followAddress();
+}
+
+start().catch(showFailure);

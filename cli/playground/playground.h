@@ -1,0 +1,43 @@
+/* The playground's routes, which docs/playground.md describes. */
+#ifndef PS_CLI_PLAYGROUND_PLAYGROUND_H
+#define PS_CLI_PLAYGROUND_PLAYGROUND_H
+
+#include <stdatomic.h>
+
+#include "cli/cache_session.h"
+#include "cli/playground/http.h"
+#include "cli/playground/shelf.h"
+
+typedef struct cli_playground {
+    const cli_args *args;
+    cli_cache *cache; /* or NULL */
+    cli_shelf *shelf;
+    int threads;         /* of each search; 0 for all cores */
+    double time_limit;   /* of one request, in seconds */
+    atomic_int searches; /* running now */
+} cli_playground;
+
+/* Its context is a cli_playground. */
+cli_http_handler cli_playground_route;
+
+/* One request on its way through a route. */
+typedef struct cli_call {
+    cli_playground *playground;
+    const cli_request *request;
+    cli_response *response;
+    int64_t id; /* the number in the path, if it has one */
+} cli_call;
+typedef ps_status cli_route(const cli_call *call, ps_error *err);
+
+/* searches.c */
+cli_route cli_route_workload, cli_route_compare, cli_route_sweep;
+/* views.c */
+cli_route cli_route_view, cli_route_action, cli_route_csv, cli_route_json, cli_route_svg,
+    cli_route_stack;
+/* cached.c */
+cli_route cli_route_cache_list, cli_route_cache_entry;
+
+/* Sends and releases `json`; NULL counts as out of memory. */
+ps_status cli_call_reply(const cli_call *call, json_t *json, ps_error *err);
+
+#endif

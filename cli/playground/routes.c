@@ -1,0 +1,132 @@
+/* The table of routes, the embedded page, and what the page needs to know at its start. */
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/playground/playground.h"
+#include "cli/svg/palette.h"
+#include "heuristics/named.h"
+#include "model/formats/json.h"
+
+static const struct {
+    const char *name, *text;
+} page_files[] = {
+#include "page.inc"
+};
+
+ps_status cli_call_reply(const cli_call *call, json_t *json, ps_error *err) {
+    if (!json)
+        return PS_FAIL_NOMEM(err);
+    ps_json_write(call->response->body, json, PS_JSON_PRETTY);
+    json_decref(json);
+    return PS_OK;
+}
+
+static json_t *named_json(void) {
+    json_t *list = json_array();
+    bool ok = true;
+    for (int i = 0; ok && i < ps_named_count(); i++) {
+        const ps_named *named = ps_named_at(i);
+        ok = ps_json_append(list, json_pack("{ss ss sb sb}", "name", named->name, "description",
+                                            named->description, "encoder", named->encoder,
+                                            "generator", named->generator));
+    }
+    return ps_json_finish(list, ok);
+}
+
+static json_t *kinds_json(void) {
+    json_t *list = json_array();
+    bool ok = true;
+    for (ps_kind kind = PS_F; ok && kind < PS_KINDS; kind++) {
+        cli_svg_colour dark = cli_svg_paint_colour(cli_svg_paint(kind, 0));
+        cli_svg_colour light = cli_svg_paint_colour(cli_svg_paint(kind, CLI_SVG_SHADES - 1));
+        ok = ps_json_append(list, json_pack("{ss ss s[ss]}", "name", ps_kind_name(kind), "meaning",
+                                            cli_svg_kind_meaning(kind), "colours", dark.fill,
+                                            light.fill));
+    }
+    return ps_json_finish(list, ok);
+}
+
+static ps_status route_about(const cli_call *call, ps_error *err) {
+    const cli_playground *playground = call->playground;
+    json_t *about = json_pack("{ss sb}", "version", PS_VERSION, "cache", playground->cache != NULL);
+    bool ok = ps_json_set(about, "time_limit", ps_json_number(playground->time_limit)) &&
+              ps_json_set(about, "schedules", named_json()) &&
+              ps_json_set(about, "kinds", kinds_json());
+    return cli_call_reply(call, ps_json_finish(about, ok), err);
+}
+
+/* '#' stands for a number. */
+static const struct {
+    const char *method, *pattern;
+    cli_route *run;
+} routes[] = {
+    {"GET", "api/about", route_about},
+    {"POST", "api/workload", cli_route_workload},
+    {"POST", "api/compare", cli_route_compare},
+    {"POST", "api/sweep", cli_route_sweep},
+    {"GET", "api/cache", cli_route_cache_list},
+    {"GET", "api/cache/#", cli_route_cache_entry},
+    {"GET", "api/schedules/#/view", cli_route_view},
+    {"GET", "api/schedules/#/action", cli_route_action},
+    {"GET", "api/schedules/#/csv", cli_route_csv},
+    {"GET", "api/schedules/#/json", cli_route_json},
+    {"GET", "api/schedules/#/svg", cli_route_svg},
+    {"GET", "api/stack", cli_route_stack},
+};
+
+static bool matches(const char *pattern, const char *path, int64_t *id) {
+    for (; *pattern; pattern++) {
+        size_t digits = strspn(path, "0123456789");
+        if (*pattern == '#' && digits > 0) {
+            *id = strtoll(path, NULL, 10);
+            path += digits;
+        } else if (*pattern == '#' || *pattern != *path++) {
+            return false;
+        }
+    }
+    return *path == '\0';
+}
+
+static const char *page_file_type(const char *name) {
+    const char *extension = name + strcspn(name, ".");
+    if (strcmp(extension, ".js") == 0)
+        return "text/javascript; charset=utf-8";
+    if (strcmp(extension, ".css") == 0)
+        return "text/css; charset=utf-8";
+    return strcmp(extension, ".svg") == 0 ? "image/svg+xml" : "text/html; charset=utf-8";
+}
+
+static ps_status require_method(const cli_call *call, const char *method, ps_error *err) {
+    const char *asked = call->request->method;
+    if (strcmp(strcmp(asked, "HEAD") == 0 ? "GET" : asked, method) == 0)
+        return PS_OK;
+    call->response->code = MHD_HTTP_METHOD_NOT_ALLOWED;
+    return PS_FAIL(err, PS_ERR_INPUT, "this route takes %s", method);
+}
+
+static ps_status route_page_file(const cli_call *call, ps_error *err) {
+    const char *name = *call->request->path ? call->request->path : "index.html";
+    for (int i = 0; i < PS_COUNT(page_files); i++) {
+        if (strcmp(page_files[i].name, name) != 0)
+            continue;
+        PS_TRY(require_method(call, "GET", err));
+        call->response->type = page_file_type(name);
+        fputs(page_files[i].text, call->response->body);
+        return PS_OK;
+    }
+    call->response->code = MHD_HTTP_NOT_FOUND;
+    return PS_FAIL(err, PS_ERR_INPUT, "there is no such route");
+}
+
+ps_status cli_playground_route(void *context, const cli_request *request, cli_response *response,
+                               ps_error *err) {
+    cli_call call = {context, request, response, 0};
+    for (int i = 0; i < PS_COUNT(routes); i++) {
+        if (!matches(routes[i].pattern, request->path, &call.id))
+            continue;
+        PS_TRY(require_method(&call, routes[i].method, err));
+        return routes[i].run(&call, err);
+    }
+    return route_page_file(&call, err);
+}

@@ -1,0 +1,155 @@
+/* The routes that run the solver. */
+#include <microhttpd.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "cli/curve.h"
+#include "cli/playground/playground.h"
+#include "cli/playground/query.h"
+#include "model/control.h"
+#include "model/formats/json.h"
+#include "model/formats/workload_json.h"
+
+enum { MAX_SEARCHES = 2, SWEEP_POINTS = 32 };
+
+typedef struct {
+    const cli_call *call;
+    cli_query query;
+    double deadline;
+    bool stopped;
+    json_t *reply;
+} search;
+
+static int should_stop(void *user) {
+    search *s = user;
+    s->stopped = s->stopped || ps_clock() > s->deadline || cli_request_abandoned(s->call->request);
+    return s->stopped;
+}
+
+/* Waits until fewer than MAX_SEARCHES are running, and joins them. */
+static ps_status take_turn(search *s, ps_error *err) {
+    atomic_int *running = &s->call->playground->searches;
+    while (atomic_fetch_add(running, 1) >= MAX_SEARCHES) {
+        atomic_fetch_sub(running, 1);
+        if (should_stop(s)) {
+            s->call->response->code = MHD_HTTP_SERVICE_UNAVAILABLE;
+            return PS_FAIL(err, PS_ERR_IO, "the playground is busy with other searches");
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    }
+    return PS_OK;
+}
+
+/* `work` fills in the reply. */
+static ps_status run_search(const cli_call *call, ps_status (*work)(search *, ps_error *),
+                            ps_error *err) {
+    search s = {.call = call, .deadline = ps_clock() + call->playground->time_limit};
+    ps_status status = cli_query_read(call->request, &s.query, err);
+    if (status == PS_OK)
+        status = take_turn(&s, err);
+    if (status == PS_OK) {
+        s.query.options.threads = call->playground->threads;
+        s.query.options.stop = should_stop;
+        s.query.options.user = &s;
+        status = work(&s, err);
+        atomic_fetch_sub(&call->playground->searches, 1);
+    }
+    cli_query_release(&s.query);
+    if (status != PS_OK) {
+        json_decref(s.reply);
+        return status;
+    }
+    bool ok = ps_json_set(s.reply, "stopped", json_boolean(s.stopped));
+    return cli_call_reply(call, ps_json_finish(s.reply, ok), err);
+}
+
+ps_status cli_route_workload(const cli_call *call, ps_error *err) {
+    cli_query query;
+    ps_status status = cli_query_read_workload(call->request, &query, err);
+    if (status == PS_OK)
+        status = cli_call_reply(call, ps_workload_to_json(query.workload), err);
+    cli_query_release(&query);
+    return status;
+}
+
+/* The objective in each trial, for a histogram. */
+static json_t *samples_json(const ps_trials *trials, ps_objective objective) {
+    int figure = objective == PS_SPAN ? PS_SUMMARY_SPAN : PS_SUMMARY_MAKESPAN;
+    return ps_json_numbers(trials->samples[figure], trials->sampling.trials);
+}
+
+static ps_status describe_comparison(search *s, const ps_comparison *comparison, ps_error *err) {
+    const ps_workload *workload = s->query.workload;
+    s->reply = ps_comparison_to_json(comparison, false);
+    if (!s->reply)
+        return PS_FAIL_NOMEM(err);
+    for (int i = 0; i < comparison->count; i++) {
+        const ps_compared *row = &comparison->rows[i];
+        json_t *facts = json_array_get(json_object_get(s->reply, "schedules"), (size_t)i);
+        PS_TRY(cli_shelf_put(s->call->playground->shelf, workload, row->schedule, facts, err));
+        if (row->trials &&
+            !ps_json_set(facts, "samples", samples_json(row->trials, workload->objective)))
+            return PS_FAIL_NOMEM(err);
+    }
+    return PS_OK;
+}
+
+static ps_status run_compare(search *s, ps_error *err) {
+    const cli_query *query = &s->query;
+    ps_compare_request request = {.everything = query->entrant_count == 0,
+                                  .entrants = query->entrants,
+                                  .entrant_count = query->entrant_count,
+                                  .options = &query->options,
+                                  .store = cli_cache_store(s->call->playground->cache),
+                                  .sampling = query->sampling};
+    ps_comparison *comparison = NULL;
+    PS_TRY(ps_compare(query->workload, &request, &comparison, err));
+    ps_status status = describe_comparison(s, comparison, err);
+    ps_comparison_free(comparison);
+    return status;
+}
+
+ps_status cli_route_compare(const cli_call *call, ps_error *err) {
+    return run_search(call, run_compare, err);
+}
+
+static ps_status add_picture(search *s, const ps_curve *curve, ps_error *err) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return PS_FAIL_NOMEM(err);
+    ps_status status = cli_curve_svg(out, s->query.workload, curve, err);
+    if (fclose(out) != 0 || !ps_json_set(s->reply, "svg", ps_json_string(text)))
+        status = PS_FAIL_NOMEM(err);
+    free(text);
+    return status;
+}
+
+static ps_status describe_curve(search *s, const ps_curve *curve, ps_error *err) {
+    s->reply = cli_curves_to_json(&curve, 1);
+    if (!s->reply)
+        return PS_FAIL_NOMEM(err);
+    for (int i = 0; i < curve->count; i++) {
+        const ps_result *result = curve->points[i].result;
+        json_t *facts = json_array_get(json_object_get(s->reply, "points"), (size_t)i);
+        if (result->schedule)
+            PS_TRY(cli_shelf_put(s->call->playground->shelf, result->workload, result->schedule,
+                                 facts, err));
+    }
+    return add_picture(s, curve, err);
+}
+
+static ps_status run_sweep(search *s, ps_error *err) {
+    ps_curve *curve = NULL;
+    PS_TRY(ps_sweep_stored(s->query.workload, &s->query.options,
+                           &(ps_sweep_range){.max_points = SWEEP_POINTS},
+                           cli_cache_store(s->call->playground->cache), &curve, err));
+    ps_status status = describe_curve(s, curve, err);
+    ps_curve_free(curve);
+    return status;
+}
+
+ps_status cli_route_sweep(const cli_call *call, ps_error *err) {
+    return run_search(call, run_sweep, err);
+}
