@@ -56,18 +56,23 @@ static ps_status serve(cli_playground *playground, int port, ps_error *err) {
     return status;
 }
 
-static int run(const cli_args *args) {
-    ps_error err;
+static ps_status run_playground(const cli_args *args, ps_error *err) {
     cli_playground playground = {.args = args};
     int64_t port = 0;
-    if (read_settings(args, &playground, &port, &err) != PS_OK)
-        return cli_fail(&err);
+    PS_TRY(read_settings(args, &playground, &port, err));
     playground.shelf = cli_shelf_new();
+    if (!playground.shelf)
+        return PS_FAIL_NOMEM(err);
     playground.cache = cli_cache_open(args);
-    ps_status status = playground.shelf ? serve(&playground, (int)port, &err) : PS_FAIL_NOMEM(&err);
+    ps_status status = serve(&playground, (int)port, err);
     cli_cache_close(playground.cache);
     cli_shelf_free(playground.shelf);
-    return status == PS_OK ? CLI_EXIT_OK : cli_fail(&err);
+    return status;
+}
+
+static int run(const cli_args *args) {
+    ps_error err;
+    return run_playground(args, &err) == PS_OK ? CLI_EXIT_OK : cli_fail(&err);
 }
 
 const cli_command cli_serve_command = {

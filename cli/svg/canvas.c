@@ -109,39 +109,6 @@ cli_svg_words cli_svg_shorten(const char *text, int bytes) {
     return cli_svg_format("%.*s…", bytes, text);
 }
 
-static cli_svg_words quantity(double value, int digits, const char *unit) {
-    const char *space = *unit ? " " : "";
-    if (value >= pow(10, digits - 1) && value < 1e9)
-        return cli_svg_format("%.0f%s%s", value, space, unit);
-    return cli_svg_format("%.*g%s%s", digits, value, space, unit);
-}
-
-cli_svg_words cli_svg_time(const ps_workload *workload, double time) {
-    return quantity(time, 6, workload->time_in_ms ? "ms" : "");
-}
-
-cli_svg_unit cli_svg_memory_unit(const ps_workload *workload, double memory) {
-    static const cli_svg_unit units[] = {
-        {0x1p40, "TiB"}, {0x1p30, "GiB"}, {0x1p20, "MiB"}, {0x1p10, "KiB"}};
-    if (!workload->memory_in_bytes)
-        return (cli_svg_unit){1, ""};
-    for (int i = 0; i < PS_COUNT(units); i++)
-        if (memory >= units[i].size)
-            return units[i];
-    return (cli_svg_unit){1, "B"};
-}
-
-cli_svg_words cli_svg_memory(const ps_workload *workload, double memory) {
-    cli_svg_unit unit = cli_svg_memory_unit(workload, memory);
-    return quantity(memory / unit.size, 4, unit.name);
-}
-
-cli_svg_words cli_svg_shape(const ps_workload *workload) {
-    return cli_svg_format("%d rank%s × %d microbatch%s", workload->ranks,
-                          workload->ranks == 1 ? "" : "s", workload->microbatches,
-                          workload->microbatches == 1 ? "" : "es");
-}
-
 cli_svg_ticks cli_svg_ticks_for(const cli_svg_scale *scale, double spacing) {
     double pixels = fabs(scale->length);
     double least = (scale->to - scale->from) * spacing / pixels;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/replay.h"
+#include "cli/report.h"
 
 #define CLI_SVG_INK "#1b1f24"
 #define CLI_SVG_MUTED "#59636e"
@@ -56,16 +56,6 @@ double cli_svg_text_width(const char *text, cli_svg_font font);
 cli_svg_words cli_svg_format(const char *format, ...) PS_PRINTF(1, 2);
 /* The text, or its beginning and an ellipsis if it has more than `bytes`. */
 cli_svg_words cli_svg_shorten(const char *text, int bytes);
-cli_svg_words cli_svg_time(const ps_workload *workload, double time);
-cli_svg_words cli_svg_memory(const ps_workload *workload, double memory);
-/* "4 ranks × 10 microbatches" */
-cli_svg_words cli_svg_shape(const ps_workload *workload);
-
-typedef struct cli_svg_unit {
-    double size;
-    const char *name; /* empty when the workload has no units */
-} cli_svg_unit;
-cli_svg_unit cli_svg_memory_unit(const ps_workload *workload, double memory);
 
 /* Round values within a scale, at least `spacing` pixels apart: tick i is (first + i) * step. */
 typedef struct cli_svg_ticks {

@@ -16,10 +16,15 @@ enum { WIDTH = 820, PLOT_HEIGHT = 400, LEFT = 64, RIGHT = 28, NAME_BYTES = 40 };
 #define FAR_MEMORY 1.6
 
 typedef struct {
+    double size;
+    const char *name; /* empty when the workload has no units */
+} memory_unit;
+
+typedef struct {
     cli_svg_page page;
     const ps_workload *workload;
     const cli_svg_curve *curve;
-    cli_svg_unit unit;
+    memory_unit unit;
     cli_svg_scale memory, bubble; /* in that unit, and in percent */
     cli_svg_space space;
 } plot;
@@ -50,6 +55,16 @@ static double y_of(const plot *p, const cli_svg_point *point) {
     return cli_svg_position(&p->bubble, bubble_of(p, point));
 }
 
+static memory_unit unit_for(const ps_workload *workload, double memory) {
+    static const memory_unit units[] = {{0x1p30, "GiB"}, {0x1p20, "MiB"}, {0x1p10, "KiB"}};
+    if (!workload->memory_in_bytes)
+        return (memory_unit){1, ""};
+    for (int i = 0; i < PS_COUNT(units); i++)
+        if (memory >= units[i].size)
+            return units[i];
+    return (memory_unit){1, "B"};
+}
+
 static void choose_scales(plot *p) {
     const cli_svg_curve *curve = p->curve;
     double memory = 0, bubble = 0;
@@ -64,7 +79,7 @@ static void choose_scales(plot *p) {
             memory = ps_max(memory, curve->named[i].memory);
         bubble = ps_max(bubble, bubble_of(p, &curve->named[i]));
     }
-    p->unit = cli_svg_memory_unit(p->workload, memory);
+    p->unit = unit_for(p->workload, memory);
     p->memory = (cli_svg_scale){0, memory > 0 ? 1.1 * memory / p->unit.size : 1, LEFT,
                                 WIDTH - LEFT - RIGHT};
     p->bubble = (cli_svg_scale){0, ps_max(1, 1.06 * bubble), p->page.y + PLOT_HEIGHT, -PLOT_HEIGHT};
@@ -160,8 +175,8 @@ static void open_point(const plot *p, const char *list, const char *id, const cl
     fputs("\"><title>", out);
     cli_svg_escape(out, name);
     fprintf(out, ": memory %s, %s %s, bubble %.2f%%</title>",
-            cli_svg_memory(workload, point->memory).text, ps_objective_name(workload->objective),
-            cli_svg_time(workload, ps_figures_value(point->figures, workload->objective)).text,
+            cli_memory(workload, point->memory).text, ps_objective_name(workload->objective),
+            cli_time(workload, ps_figures_value(point->figures, workload->objective)).text,
             bubble_of(p, point));
 }
 
@@ -202,7 +217,7 @@ static cli_svg_words names_at(const plot *p, int index) {
     }
     if (*label.text && is_beyond(p, &named[index]))
         return cli_svg_format("%s (at %s)", label.text,
-                              cli_svg_memory(p->workload, named[index].memory).text);
+                              cli_memory(p->workload, named[index].memory).text);
     return label;
 }
 
@@ -232,7 +247,7 @@ static ps_status draw_plot(plot *p, const char *title, ps_error *err) {
     if (!p->space.taken)
         return PS_FAIL_NOMEM(err);
     p->page.y = CLI_SVG_MARGIN - 4;
-    cli_svg_heading(&p->page, CLI_SVG_MARGIN, 16, title, cli_svg_shape(p->workload).text);
+    cli_svg_heading(&p->page, CLI_SVG_MARGIN, 16, title, cli_shape(p->workload).text);
     draw_legend(p);
     choose_scales(p);
     draw_axes(p);

@@ -34,9 +34,9 @@ static cli_svg_words describe(const ps_workload *workload, const ps_replay *repl
         peak = ps_max(peak, replay->peak_memory[rank]);
     ps_objective objective = workload->objective;
     return cli_svg_format("%s %s · bubble %.1f%% · peak memory %s%s", ps_objective_name(objective),
-                          cli_svg_time(workload, ps_figures_value(replay->figures, objective)).text,
+                          cli_time(workload, ps_figures_value(replay->figures, objective)).text,
                           100 * ps_max(0, ps_bubble_rate(replay->figures, objective)),
-                          cli_svg_memory(workload, peak).text,
+                          cli_memory(workload, peak).text,
                           ps_replay_fits(replay) ? "" : " (over the cap)");
 }
 
@@ -88,8 +88,7 @@ static void draw_kind_keys(cli_svg_page *page, const cli_svg_schedule *schedules
 /* Says what a block of lanes leaves out, if anything. */
 static cli_svg_words describe_lanes(const ps_workload *workload, const cli_svg_lanes *lanes) {
     cli_svg_words sample = cli_svg_format(", one rank in %d shown", lanes->stride);
-    return cli_svg_format("%s%s%s", cli_svg_shape(workload).text,
-                          lanes->stride > 1 ? sample.text : "",
+    return cli_svg_format("%s%s%s", cli_shape(workload).text, lanes->stride > 1 ? sample.text : "",
                           cli_svg_lanes_dense(lanes)
                               ? " · actions are too many to draw singly, so a lane's height is "
                                 "shared among the kinds by their time"
