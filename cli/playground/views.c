@@ -6,6 +6,7 @@
 
 #include "cli/playground/playground.h"
 #include "cli/playground/query.h"
+#include "cli/report.h"
 #include "cli/svg/svg.h"
 #include "model/formats/json.h"
 #include "model/formats/result_json.h"
@@ -119,15 +120,21 @@ static ps_status send_json(const cli_call *call, const cli_shelved *item, ps_err
     return cli_call_reply(call, ps_json_finish(json, ok), err);
 }
 
-static cli_svg_schedule titled(const cli_shelved *item) {
+/* `note` holds text that the answer points to. */
+static cli_svg_schedule titled(const cli_shelved *item, cli_text *note) {
     const char *name = json_string_value(json_object_get(item->facts, "name"));
-    return (cli_svg_schedule){name ? name : PS_SOLVER_NAME,
-                              json_string_value(json_object_get(item->facts, "status")),
-                              item->replay};
+    const char *status = json_string_value(json_object_get(item->facts, "status"));
+    const json_t *gap = json_object_get(item->facts, "gap");
+    if (status && strcmp(status, ps_outcome_name(PS_FEASIBLE)) == 0 && json_is_number(gap))
+        *note = cli_format("gap %s", cli_percent(json_number_value(gap)).text);
+    else
+        *note = cli_format("%s", status ? status : "");
+    return (cli_svg_schedule){name ? name : PS_SOLVER_NAME, note->text, item->replay};
 }
 
 static ps_status send_svg(const cli_call *call, const cli_shelved *item, ps_error *err) {
-    cli_svg_schedule schedule = titled(item);
+    cli_text note;
+    cli_svg_schedule schedule = titled(item, &note);
     call->response->type = SVG_TYPE;
     call->response->filename = "schedule.svg";
     return cli_svg_timeline(call->response->body, item->workload, &schedule, err);
@@ -171,10 +178,11 @@ static ps_status find_listed(const cli_call *call, cli_shelved *items, int *coun
 ps_status cli_route_stack(const cli_call *call, ps_error *err) {
     cli_shelved items[CLI_QUERY_MAX_SCHEDULES];
     cli_svg_schedule schedules[CLI_QUERY_MAX_SCHEDULES];
+    cli_text notes[CLI_QUERY_MAX_SCHEDULES];
     int count = 0;
     ps_status status = find_listed(call, items, &count, err);
     for (int i = 0; i < count; i++)
-        schedules[i] = titled(&items[i]);
+        schedules[i] = titled(&items[i], &notes[i]);
     call->response->type = SVG_TYPE;
     call->response->filename = "comparison.svg";
     if (status == PS_OK)

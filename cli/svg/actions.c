@@ -148,6 +148,18 @@ static double number_width(int number, double font_size) {
     return snprintf(NULL, 0, "%d", number) * 0.556 * font_size;
 }
 
+static void write_number(FILE *out, const mark *item, double usual_size) {
+    double room = (double)(item->right - item->left) / TENTHS - 0.4;
+    double size = ps_min(usual_size, floor(room / number_width(item->microbatch, 1)));
+    if (size < MIN_FONT)
+        return;
+    fprintf(out, "<text x=\"%.1f\" y=\"%.1f\"", (item->left + item->right) / 2.0 / TENTHS,
+            (item->top + item->height / 2.0) / TENTHS + size * 0.35);
+    if (size < usual_size)
+        fprintf(out, " font-size=\"%g\"", size);
+    fprintf(out, ">%d</text>", item->microbatch);
+}
+
 /* Numbers go in the blocks that can hold them, in the largest font that suits an average block. */
 static void write_numbers(FILE *out, const mark_list *marks, const cli_svg_lanes *lanes) {
     int highest = 0;
@@ -164,10 +176,7 @@ static void write_numbers(FILE *out, const mark_list *marks, const cli_svg_lanes
         if (i == 0 || item->paint != item[-1].paint)
             fprintf(out, "%s\n<g fill=\"%s\">", i ? "</g>" : "",
                     cli_svg_paint_colour(item->paint).text);
-        if (item->right - item->left >= tenths(number_width(item->microbatch, size) + 0.4))
-            fprintf(out, "<text x=\"%.1f\" y=\"%.1f\">%d</text>",
-                    (item->left + item->right) / 2.0 / TENTHS,
-                    (item->top + item->height / 2.0) / TENTHS + size * 0.35, item->microbatch);
+        write_number(out, item, size);
     }
     fputs("</g></g>\n", out);
 }

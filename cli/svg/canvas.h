@@ -27,6 +27,7 @@ static inline double cli_svg_position(const cli_svg_scale *scale, double value) 
     return scale->start + (value - scale->from) / (scale->to - scale->from) * scale->length;
 }
 
+/* In halves of the text's width. */
 typedef enum { CLI_SVG_START, CLI_SVG_MIDDLE, CLI_SVG_END } cli_svg_anchor;
 
 typedef struct cli_svg_font {

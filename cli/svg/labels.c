@@ -7,6 +7,7 @@ enum { DIRECTIONS = 16, RINGS = 12, NEAREST = 8, RING_STEP = 11, LABEL_HEIGHT = 
 typedef struct {
     cli_svg_box box;
     double x, y; /* where a leader would meet it */
+    cli_svg_anchor anchor;
     int ring;
     double cost;
 } place;
@@ -40,9 +41,9 @@ static place try_place(const cli_svg_space *space, double x, double y, double wi
     double angle = 2 * M_PI * direction / DIRECTIONS, distance = NEAREST + ring * RING_STEP;
     double dx = cos(angle), dy = sin(angle), side = ps_max(fabs(dx), fabs(dy));
     place spot = {.x = x + dx * distance, .y = y + dy * distance, .ring = ring};
-    double shift = fabs(dx) < 0.1 ? 0.5 : dx > 0 ? 0 : 1;
-    spot.box = (cli_svg_box){spot.x - shift * width, spot.y + (dy / side - 1) * LABEL_HEIGHT / 2,
-                             width, LABEL_HEIGHT};
+    spot.anchor = fabs(dx) < 0.1 ? CLI_SVG_MIDDLE : dx > 0 ? CLI_SVG_START : CLI_SVG_END;
+    spot.box = (cli_svg_box){spot.x - spot.anchor * width / 2,
+                             spot.y + (dy / side - 1) * LABEL_HEIGHT / 2, width, LABEL_HEIGHT};
     double outside = width * LABEL_HEIGHT - shared_area(spot.box, space->bounds);
     /* Other things being equal, a label reads best straight to the right of its point. */
     spot.cost = 8 * (covered(space, spot.box) + outside) + distance + 2 * fabs(dy) - dx;
@@ -67,6 +68,7 @@ void cli_svg_place_label(FILE *out, cli_svg_space *space, double x, double y, co
         cli_svg_line(out, x, y, best.x, best.y, "stroke=\"" CLI_SVG_MUTED "\" stroke-width=\".6\"");
         cli_svg_space_take_line(space, x, y, best.x, best.y);
     }
-    cli_svg_text(out, best.box.x + width / 2, best.box.y + 10, font, text);
+    font.anchor = best.anchor;
+    cli_svg_text(out, best.x, best.box.y + 10, font, text);
     cli_svg_space_take(space, best.box);
 }

@@ -78,7 +78,7 @@ static double path_y(const cli_svg_lanes *lanes, const ps_step *step) {
 void cli_svg_draw_critical_path(FILE *out, const cli_svg_lanes *lanes, const bool *on_path) {
     const ps_replay *replay = lanes->replay;
     bool dense = cli_svg_lanes_dense(lanes);
-    trail line = {.out = out, .resolution = dense ? 0.5 : 0};
+    trail line = {.out = out, .resolution = dense || lanes->stride > 1 ? 0.5 : 0};
     fprintf(out, "<path class=\"critical-path\" " CLI_SVG_PATH_STROKE " stroke-width=\"%g\" d=\"",
             dense || lanes->pitch < 20 ? 1.2 : 1.8);
     for (int i = 0; i < replay->count; i++) {

@@ -26,12 +26,14 @@ static void close_step(outline *line, double x) {
 }
 
 static void change_level(outline *line, double x, double change) {
+    if (x - line->left >= 2 * line->resolution) { /* what the merged changes left has lasted */
+        close_step(line, line->left + line->resolution);
+        line->height = line->level;
+    }
     line->level += change;
     if (x - line->left >= line->resolution) {
         close_step(line, x);
         line->height = line->level;
-    } else if (x == line->left && change < 0 && line->height == line->level - change) {
-        line->height = line->level; /* it was held for no time at all */
     } else {
         line->height = ps_max(line->height, line->level);
     }
@@ -53,7 +55,7 @@ static void draw_area(outline line, const cli_svg_lanes *lanes, int rank) {
         else if (change != 0)
             change_level(&line, cli_svg_lanes_x(lanes, time), change);
     }
-    change_level(&line, ps_min(line.left + 1.01 * line.resolution, right), 0);
+    change_level(&line, right, 0);
     close_step(&line, right);
     fprintf(line.out, "H%.1fV%gz\"/>\n", right, line.base);
 }
@@ -106,7 +108,7 @@ static void draw_peak(FILE *out, const cli_svg_lanes *lanes, const ps_workload *
 void cli_svg_draw_memory(FILE *out, const cli_svg_lanes *lanes, const ps_workload *workload) {
     double full = full_scale(lanes->replay), left = lanes->time.start;
     double pixels_per_unit = full > 1e-300 ? (lanes->height - 1) / full : 0;
-    double resolution = cli_svg_lanes_dense(lanes) ? 8 : 1;
+    double resolution = cli_svg_lanes_dense(lanes) ? 8 : lanes->pitch < 16 ? 5 : 1;
     fputs("<g class=\"memory\" fill=\"" CLI_SVG_MEMORY_FILL "\">\n", out);
     for (int lane = 0; lane < lanes->count; lane++) {
         int rank = lane * lanes->stride;

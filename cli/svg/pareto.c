@@ -124,7 +124,7 @@ static void draw_named_mark(FILE *out, double x, double y, bool beyond) {
     fprintf(out,
             "<path d=\"M%.1f %.1f%sz\" fill=\"" NAMED "\" stroke=\"" CLI_SVG_INK
             "\" stroke-width=\".7\"/>\n",
-            x + 5, y, beyond ? "l-9 5v-10" : "l-5 5l-5-5l5-5");
+            x + 6, y, beyond ? "l-10 5v-10" : "l-6 6l-6-6l6-6");
 }
 
 static void draw_legend(plot *p) {
@@ -160,6 +160,11 @@ static void draw_curve(plot *p) {
           out);
     trace_curve(p);
     fputs("\"/>\n", out);
+    /* The last schedule also fits every larger cap. */
+    const cli_svg_point *last = &solved[p->curve->solved_count - 1];
+    cli_svg_line(out, x_of(p, last), y_of(p, last), WIDTH - RIGHT, y_of(p, last),
+                 "stroke=\"" CURVE "\" stroke-dasharray=\"2 4\"");
+    cli_svg_space_take_line(&p->space, x_of(p, last), y_of(p, last), WIDTH - RIGHT, y_of(p, last));
     for (int i = 1; i < p->curve->solved_count; i++)
         cli_svg_space_take_line(&p->space, x_of(p, &solved[i - 1]), y_of(p, &solved[i - 1]),
                                 x_of(p, &solved[i]), y_of(p, &solved[i]));
@@ -193,7 +198,8 @@ static void draw_points(plot *p) {
         bool proved = is_proved(p, point);
         open_point(p, "solved", cli_svg_format("%d", i).text, point,
                    proved ? "optimal" : "best found");
-        draw_dot(out, x_of(p, point), y_of(p, point), p->curve->solved_count > 40 ? 2 : 3, proved);
+        draw_dot(out, x_of(p, point), y_of(p, point), p->curve->solved_count > 40 ? 2 : 2.6,
+                 proved);
         fputs("</g>\n", out);
     }
 }

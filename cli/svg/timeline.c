@@ -12,7 +12,7 @@ enum { TITLE_BYTES = 48, NOTE_BYTES = 64 };
 /* The most that a lane may take, and that all the lanes of a block should. */
 enum { PITCH = 30, ROOM = 448, STACKED_PITCH = 20, STACKED_ROOM = 256 };
 enum { MEMORY_PITCH = 24, MEMORY_ROOM = 384 };
-enum { DETAIL_ACTION_WIDTH = 5 };
+enum { DETAIL_ACTION_WIDTH = 5, MAX_DETAIL_ZOOM = 1000000 };
 
 typedef struct {
     cli_svg_page page;
@@ -137,7 +137,7 @@ static ps_status draw_details(figure *fig, const cli_svg_lanes *whole, ps_error 
     cli_svg_lanes lanes = *whole;
     cli_svg_scale *time = &lanes.time;
     time->length = (whole->time.length - DETAIL_GAP) / 2;
-    double zoom = DETAIL_ACTION_WIDTH / cli_svg_action_width(whole);
+    double zoom = ps_min(DETAIL_ACTION_WIDTH / cli_svg_action_width(whole), MAX_DETAIL_ZOOM);
     double shown = whole->time.to / zoom * time->length / whole->time.length;
     double top = fig->page.y + SECTION_GAP;
     for (int side = 0; side < 2; side++) {
@@ -237,7 +237,7 @@ ps_status cli_svg_timelines(FILE *out, const ps_workload *workload,
 static ps_status draw_view(figure *fig, const ps_replay *replay, const cli_svg_view *view,
                            ps_error *err) {
     /* The margin is the same for every schedule, so that views of one stretch line up. */
-    double margin = !view->memory ? RIGHT : fig->workload->memory_in_bytes ? 124 : 108;
+    double margin = !view->memory ? RIGHT : fig->workload->memory_in_bytes ? 132 : 84;
     cli_svg_scale time = time_scale(view->from, view->to, view->width, margin);
     if (view->critical_path)
         PS_TRY(find_critical_path(fig, replay, err));

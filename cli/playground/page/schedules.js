@@ -10,7 +10,7 @@ function verdict(solver, { workload, objective, baseline }) {
   const units = unitsOf(workload);
   const proof = solver.status === "optimal"
     ? "proved optimal: no schedule is faster"
-    : `at most ${percent(solver.gap, 2)} above optimal (bound ${units.time(solver.lower_bound)})`;
+    : `gap ${percent(solver.gap, 2)}: none can beat ${units.time(solver.lower_bound)}`;
   return tiles([
     [capitalise(objective), units.time(solver[objective]), proof],
     ["Acceleration", signedPercent(solver.acceleration), baseline ? `over ${baseline}` : "no baseline applies"],
