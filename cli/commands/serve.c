@@ -77,7 +77,7 @@ static int run(const cli_args *args) {
 
 const cli_command cli_serve_command = {
     .name = "serve",
-    .position = 100,
+    .position = 10,
     .operands = "",
     .summary = "open the playground, a page for trying schedules in a browser",
     .details = "It listens on loopback only, and works offline. The address that it prints holds "

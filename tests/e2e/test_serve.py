@@ -1,0 +1,207 @@
+"""The playground's routes and guards, against a server that each test starts on loopback."""
+
+import json
+import select
+import signal
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+import referee
+from harness import ROOT
+from server import ServerTest
+
+SMALL = {
+    "ranks": 4,
+    "microbatches": 10,
+    "forward": 100,
+    "backward_input": 110,
+    "backward_weight": 90,
+    "comm": 5,
+    "memory_limit": 3,
+}
+# No proof is within reach, so only a stop ends this search.
+HARD = {"ranks": 16, "microbatches": 48, "forward": 101.3, "comm": 17.7, "memory_limit": 4.5}
+ENDLESS = {"workload": {**SMALL, **HARD}, "schedules": ["solver"], "effort": 100}
+
+
+class RoutesTest(ServerTest):
+    def setUp(self):
+        super().setUp()
+        self.start_server()
+
+    def compare(self, *names, workload=SMALL, code=200, **settings):
+        body = {"workload": workload, "schedules": names, "effort": 0.01, **settings}
+        return self.api("compare", body, code)
+
+    def test_the_page_is_embedded_and_self_contained(self):
+        for file in (ROOT / "cli/playground/page").iterdir():
+            reply = self.request(file.name)
+            self.assertEqual(reply.body, file.read_bytes())
+            self.assertNotRegex(reply.body, rb"https?://(?!www\.w3\.org/2000/svg)|innerHTML")
+        page = self.request("")
+        self.assertIn(b"<title>pipesolve playground", page.body)
+        self.assertIn("default-src 'self'", page.headers["Content-Security-Policy"])
+
+    def test_a_comparison_matches_the_command_line(self):
+        served = self.compare("1f1b", "zb-v")["schedules"]
+        workload = self.write("workload.json", SMALL)
+        printed = self.run_json("compare", workload, "--schedules", "1f1b,zb-v")["schedules"]
+        for ours, theirs in zip(served, printed, strict=True):
+            for key in "name", "span", "acceleration", "peak_memory", "fits":
+                self.assertEqual(ours[key], theirs[key])
+
+    def test_downloads_hold_the_schedule(self):
+        rows = self.compare("solver", "1f1b")["schedules"]
+        path = f"schedules/{rows[0]['schedule_id']}"
+        self.assertEqual(referee.judge(SMALL, self.api(f"{path}/json")).span, rows[0]["span"])
+        csv = self.request(f"api/{path}/csv")
+        self.assertIn("attachment", csv.headers["Content-Disposition"])
+        self.assertTrue(self.run_json("check", self.write("schedule.csv", csv.body))["valid"])
+        ids = ",".join(str(row["schedule_id"]) for row in rows)
+        for route, blocks in (
+            (f"{path}/svg", 1),
+            (f"{path}/view?to=500", 1),
+            (f"stack?ids={ids}", 2),
+        ):
+            svg = ElementTree.fromstring(self.request(f"api/{route}").body)
+            self.assertEqual(len(svg.findall(".//*[@class='actions']")), blocks)
+
+    def test_an_action_comes_with_what_it_waits_for(self):
+        path = f"schedules/{self.compare('1f1b')['schedules'][0]['schedule_id']}/action"
+        action = self.api(f"{path}?rank=1&time=50")
+        self.assertEqual((action["action"], action["start"], action["end"]), ("1F0", 105, 205))
+        self.assertEqual([other["action"] for other in action["waits_for"]], ["0F0"])
+        self.assertIsNone(self.api(f"{path}?rank=3&time=1e9"))
+        self.assertEqual(self.api(f"{path}?rank=4", code=400)["key"], "rank")
+
+    def test_sweep_points_can_be_opened(self):
+        reply = self.api("sweep", {"workload": SMALL, "effort": 0.01})
+        dots = ElementTree.fromstring(reply["svg"]).findall(".//*[@data-solved]")
+        self.assertEqual(len(dots), len(reply["points"]))
+        for point in reply["points"]:
+            result = self.api(f"schedules/{point['schedule_id']}/json")
+            referee.judge({**SMALL, "memory_limit": point["memory_limit"]}, result)
+
+    def test_the_cache_is_the_command_line_s(self):
+        self.assertEqual(self.api("cache")["results"], [])
+        solved = self.run_json("solve", self.write("workload.json", SMALL), "--effort", 0.01)
+        (entry,) = self.api("cache")["results"]
+        opened = self.api(f"cache/{entry['id']}")
+        result = self.api(f"schedules/{opened['schedule_id']}/json")
+        self.assertEqual(result["schedule"], solved["schedule"])
+        self.assertTrue(self.compare("solver")["schedules"][0]["cached"])
+
+    def test_noise_is_a_share_of_each_pass(self):
+        single = {"ranks": 1, "microbatches": 1, "forward": 30, "backward": 40}
+        reply = self.compare("gpipe", "1f1b", workload=single, trials=4000, noise_percent=10)
+        first, second = reply["schedules"]
+        self.assertAlmostEqual(first["statistics"]["span"]["std"], 5, delta=0.25)  # hypot(3, 4)
+        self.assertEqual(len(first["samples"]), 4000)
+        self.assertEqual(first["samples"], second["samples"])
+
+    def test_multimodal_work_is_drawn_but_has_no_csv(self):
+        workload = {**SMALL, "microbatches": 8, "encoder": {"forward": 80, "backward": 90}}
+        (row,) = self.compare("bigmac", workload=workload)["schedules"]
+        self.assertIn(b'class="VB"', self.request(f"api/schedules/{row['schedule_id']}/view").body)
+        self.assertIn("encoder", self.api(f"schedules/{row['schedule_id']}/csv", code=400)["error"])
+
+    def test_a_workload_may_be_any_file_that_the_command_line_reads(self):
+        canonical = self.api("workload", SMALL)
+        self.assertEqual(self.api("workload", json.dumps(SMALL).encode("utf-16")), canonical)
+        self.assertEqual(self.api("workload", {"span": 1, "workload": SMALL}), canonical)
+
+    def test_errors_name_their_field(self):
+        for key, value in ("forward", -1), ("comm", "<b>"), ("ranks", 257), ("microbatches", 6000):
+            self.assertEqual(self.compare(workload={**SMALL, key: value}, code=400)["key"], key)
+        for key, value in ("trials", 0), ("trials", 10001), ("effort", 101), ("schedules", 3):
+            self.assertEqual(self.compare(code=400, **{key: value})["key"], key)
+        self.assertIn("1f1b", self.compare("1f1c", code=400)["error"])
+        for body in "", "[]", "{", "{}", b"\xff\x00\x01":
+            self.assertTrue(self.api("compare", body, code=400)["error"])
+
+    def test_unknown_routes_and_methods(self):
+        for path in (
+            "nothing",
+            "schedules/1/csv",
+            f"schedules/{10**30}/csv",
+            "cache/7",
+            "stack?ids=1",
+        ):
+            self.api(path, code=404)
+        for ids in "", "?ids=", "?ids=a", "?ids=1x":
+            self.api(f"stack{ids}", code=400)
+        self.api("compare", code=405)
+        self.api("about", {}, code=405)
+
+
+class GuardsTest(ServerTest):
+    def test_only_loopback_is_bound(self):
+        self.start_server()
+        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+        listening = [row[1] for row in rows if row[1].endswith(f":{self.port:04X}")]
+        self.assertEqual(set(listening), {f"0100007F:{self.port:04X}"})
+        refused = self.run_program("serve", "--port", self.port, status=1)
+        self.assertIn(f"127.0.0.1:{self.port}", refused.stderr)
+
+    def test_the_token_is_needed_and_lasts_one_run(self):
+        self.start_server()
+        earlier = self.prefix
+        self.start_server("--no-cache")
+        for prefix in "/", earlier, self.prefix[:-2] + "/", self.prefix[:-1]:
+            for path in "", "app.js", "api/about":
+                reply = self.request(prefix + path)
+                self.assertEqual(reply.code, 403)
+                self.assertNotIn(self.prefix.strip("/").encode(), reply.body)
+        self.assertEqual(self.api("cache")["results"], [])
+
+    def test_host_origin_and_content_type(self):
+        self.start_server()
+        for headers, code in [
+            ({"Origin": f"http://127.0.0.1:{self.port}"}, 200),
+            ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),  # a tunnel
+            ({"Host": "example.test"}, 403),
+            ({"Host": "localhost.example.test"}, 403),
+            ({"Host": ""}, 403),
+            ({"Origin": "http://example.test"}, 403),
+            ({"Origin": "http://127.0.0.1:1"}, 403),
+            ({"Origin": "null"}, 403),
+            ({"Content-Type": "application/json; charset=utf-8"}, 200),
+            ({"Content-Type": "text/plain"}, 415),
+        ]:
+            self.assertEqual(self.request("api/workload", SMALL, headers).code, code, headers)
+
+    def test_the_size_of_a_request_is_limited(self):
+        self.start_server()
+        full = json.dumps(SMALL).encode().ljust(1 << 20)
+        self.api("workload", full)
+        announced = {"Content-Length": str(len(full) + 1)}
+        self.assertEqual(self.request("api/workload", None, announced, "POST").code, 413)
+        self.api("workload", iter([full, b" "]), code=413)  # chunked
+
+    def test_the_time_limit_ends_a_search_with_its_best_schedule(self):
+        self.start_server("--time-limit", "0.3", "--threads", "1")
+        reply = self.api("compare", ENDLESS)
+        self.assertTrue(reply["stopped"])
+        result = self.api(f"schedules/{reply['schedules'][0]['schedule_id']}/json")
+        referee.judge(ENDLESS["workload"], result)
+
+    def test_a_search_blocks_neither_requests_nor_shutdown(self):
+        self.start_server("--time-limit", "3600", "--threads", "1")
+        searching = self.send("api/compare", ENDLESS)
+        self.api("about")
+        self.api("compare", {"workload": SMALL, "schedules": ["1f1b"]})
+        self.assertEqual(select.select([searching.sock], [], [], 0)[0], [], "still searching")
+        self.stop_server(self.server, signal.SIGTERM)
+
+    def test_a_search_ends_when_its_client_leaves(self):
+        self.start_server("--time-limit", "3600", "--threads", "1")
+        for _ in range(3):  # more than may run at once
+            connection = self.send("api/compare", ENDLESS)
+            self.api("about")
+            connection.close()
+        self.assertFalse(self.api("compare", {"workload": SMALL, "schedules": ["1f1b"]})["stopped"])
+
+
+if __name__ == "__main__":
+    unittest.main()
