@@ -9,7 +9,8 @@
 /* Marks are measured in tenths of a pixel, so that relative moves add up exactly. */
 enum { TENTHS = 10 };
 enum { MIN_SLICE = 8 * TENTHS, MAX_SLICE = 32 * TENTHS, VISIBLE_GAP = 2 * TENTHS };
-enum { MIN_FONT = 7, MAX_FONT = 11 };
+enum { MIN_FONT = 7, MAX_FONT = 11, MIN_TURNED_HEIGHT = 20 * TENTHS };
+#define MIN_NUMBERED_WIDTH 5.5
 
 typedef struct {
     int paint;
@@ -148,13 +149,20 @@ static double number_width(int number, double font_size) {
     return snprintf(NULL, 0, "%d", number) * 0.556 * font_size;
 }
 
+/* A number shrinks to fit its block, and in a narrow but tall one it turns on its side. */
 static void write_number(FILE *out, const mark *item, double usual_size) {
     double room = (double)(item->right - item->left) / TENTHS - 0.4;
     double size = ps_min(usual_size, floor(room / number_width(item->microbatch, 1)));
-    if (size < MIN_FONT)
+    double x = (item->left + item->right) / 2.0 / TENTHS;
+    double y = (item->top + item->height / 2.0) / TENTHS;
+    if (size >= MIN_FONT) {
+        fprintf(out, "<text x=\"%.1f\" y=\"%.1f\"", x, y + size * 0.35);
+    } else if (room >= 0.75 * MIN_FONT && item->height >= MIN_TURNED_HEIGHT) {
+        size = MIN_FONT;
+        fprintf(out, "<text transform=\"matrix(0 -1 1 0 %.1f %.1f)\"", x + size * 0.35, y);
+    } else {
         return;
-    fprintf(out, "<text x=\"%.1f\" y=\"%.1f\"", (item->left + item->right) / 2.0 / TENTHS,
-            (item->top + item->height / 2.0) / TENTHS + size * 0.35);
+    }
     if (size < usual_size)
         fprintf(out, " font-size=\"%g\"", size);
     fprintf(out, ">%d</text>", item->microbatch);
@@ -165,10 +173,10 @@ static void write_numbers(FILE *out, const mark_list *marks, const cli_svg_lanes
     int highest = 0;
     for (int i = 0; i < marks->count; i++)
         highest = ps_imax(highest, marks->items[i].microbatch);
-    double room = 0.75 * cli_svg_action_width(lanes) - 1;
+    double width = cli_svg_action_width(lanes), room = 0.75 * width - 1;
     double size = ps_max(MIN_FONT, ps_min(MAX_FONT, floor(room / number_width(highest, 1))));
     size = ps_min(size, lanes->height - 1);
-    if (size < MIN_FONT || room < number_width(0, size))
+    if (size < MIN_FONT || width < MIN_NUMBERED_WIDTH)
         return;
     fprintf(out, "<g class=\"numbers\" font-size=\"%g\" text-anchor=\"middle\">", size);
     for (int i = 0; i < marks->count; i++) {

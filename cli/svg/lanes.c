@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum { MAX_LANES = 64, MIN_PITCH = 6, LABEL_PITCH = 11 };
-#define MIN_ACTION_WIDTH 2.5
+#define MIN_ACTION_WIDTH 1.5
 
 cli_svg_lanes cli_svg_lanes_fit(const ps_replay *replay, cli_svg_scale time, int pitch, int room) {
     int ranks = replay->graph->ranks;
