@@ -48,7 +48,7 @@ static ps_status run_search(const cli_call *call, ps_status (*work)(search *, ps
     if (status == PS_OK)
         status = take_turn(&s, err);
     if (status == PS_OK) {
-        s.query.options.threads = call->playground->threads;
+        s.query.options.threads = s.query.sampling.threads = call->playground->threads;
         s.query.options.stop = should_stop;
         s.query.options.user = &s;
         status = work(&s, err);
