@@ -12,6 +12,7 @@ cli_svg_lanes cli_svg_lanes_fit(const ps_replay *replay, cli_svg_scale time, int
     lanes.count = (ranks + lanes.stride - 1) / lanes.stride;
     lanes.pitch = ps_imax(MIN_PITCH, ps_imin(pitch, room / lanes.count));
     lanes.height = lanes.pitch - (lanes.pitch >= 26 ? 4 : lanes.pitch >= 12 ? 2 : 1);
+    lanes.labelled = lanes.pitch >= LABEL_PITCH ? 1 : 4;
     return lanes;
 }
 
@@ -44,7 +45,7 @@ void cli_svg_draw_lanes(FILE *out, const cli_svg_lanes *lanes) {
 
 void cli_svg_draw_rank_labels(FILE *out, const cli_svg_lanes *lanes) {
     cli_svg_font font = {lanes->pitch >= 14 ? 11 : 9, CLI_SVG_MUTED, CLI_SVG_END, false};
-    for (int lane = 0; lane < lanes->count; lane += lanes->pitch >= LABEL_PITCH ? 1 : 4) {
+    for (int lane = 0; lane < lanes->count; lane += lanes->labelled) {
         double baseline = cli_svg_lane_top(lanes, lane) + lanes->height / 2.0 + font.size * 0.35;
         cli_svg_text(out, lanes->time.start - 6, baseline, font,
                      cli_svg_format("rank %d", lane * lanes->stride).text);

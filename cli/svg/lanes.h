@@ -13,6 +13,7 @@ typedef struct cli_svg_lanes {
     int height; /* of a lane, without the space below it */
     int stride; /* lane i shows rank i * stride */
     int count;
+    int labelled; /* one lane in this many has room for text beside it */
 } cli_svg_lanes;
 
 /* Lanes of at most `pitch`, thinner when they would take more than `room` in all. */

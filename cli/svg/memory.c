@@ -98,8 +98,8 @@ static void draw_peak(FILE *out, const cli_svg_lanes *lanes, const ps_workload *
     const ps_replay *replay = lanes->replay;
     int rank = lane * lanes->stride;
     bool over = !ps_memory_fits(replay->peak_memory[rank], replay->graph->cap[rank]);
-    cli_svg_font font = {ps_min(LABEL_FONT_SIZE, lanes->pitch),
-                         over ? CLI_SVG_ALERT : CLI_SVG_MUTED, CLI_SVG_START, over};
+    cli_svg_font font = {LABEL_FONT_SIZE, over ? CLI_SVG_ALERT : CLI_SVG_MUTED, CLI_SVG_START,
+                         over};
     cli_svg_text(out, lanes->time.start + lanes->time.length + 6,
                  cli_svg_lane_top(lanes, lane) + lanes->height / 2.0 + font.size * 0.35, font,
                  peak_label(replay, workload, rank).text);
@@ -121,7 +121,8 @@ void cli_svg_draw_memory(FILE *out, const cli_svg_lanes *lanes, const ps_workloa
             cli_svg_line(out, left, y, left + lanes->time.length, y,
                          "class=\"cap\" " CLI_SVG_CAP_STROKE);
         }
-        draw_peak(out, lanes, workload, lane);
+        if (lane % lanes->labelled == 0)
+            draw_peak(out, lanes, workload, lane);
     }
     fputs("</g>\n", out);
 }

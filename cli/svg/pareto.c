@@ -13,7 +13,7 @@
 #define NAMED "#f0a000"
 enum { WIDTH = 820, PLOT_HEIGHT = 400, LEFT = 64, RIGHT = 28, NAME_BYTES = 40 };
 /* A named schedule that needs this many times the largest cap sits at the edge of the plot. */
-#define FAR_MEMORY 1.6
+#define FAR_MEMORY 1.5
 
 typedef struct {
     double size;

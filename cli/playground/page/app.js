@@ -10,6 +10,7 @@ import { clearErrors, loadFromAddress, read, rememberDefaults, saveToAddress, sh
 import { redraw, setUpTimelines } from "./timelines.js";
 
 const TYPING_PAUSE = 350; // ms
+const FIRST_LOOK = 0.02; // the effort of an answer to show while the real search runs
 const SEARCH_TABS = { schedules: showSchedules, pareto: showPareto, noise: showNoise };
 const nextUpdate = latest();
 let about;
@@ -31,6 +32,14 @@ function load(workload) {
   update();
 }
 
+// `show` searches with a given effort and displays the reply.
+async function refine(show) {
+  const first = await show(FIRST_LOOK);
+  if (!first.improvable || first.reply.stopped) return first.reply;
+  setStatus("Looking for something faster…", { busy: true });
+  return (await show(read("effort"))).reply;
+}
+
 // Returns the words for the status line.
 async function showTab(signal) {
   if (read("tab") === "cache") {
@@ -41,9 +50,7 @@ async function showTab(signal) {
   const workload = await readWorkload(signal);
   const rivals = rivalsFor(workload, about.schedules);
   showRivals(rivals, update);
-  const progress = (text) => setStatus(text, { busy: true });
-  const effort = Number(read("effort"));
-  const reply = await SEARCH_TABS[read("tab")]({ workload, ...rivals, effort, signal, progress, warn });
+  const reply = await SEARCH_TABS[read("tab")]({ workload, ...rivals, signal, refine, warn });
   return reply.stopped
     ? `Stopped at the time limit of ${about.time_limit} s`
     : `Done in ${((performance.now() - started) / 1000).toFixed(2)} s`;
@@ -62,7 +69,7 @@ async function update(delay = 0) {
     const words = await showTab(signal);
     if (!signal.aborted) setStatus(words);
   } catch (error) {
-    if (signal.aborted || error.name === "AbortError") return;
+    if (signal.aborted) return;
     warn(error.key, error.message);
     setStatus("Not solved", { stale: true });
   }

@@ -47,5 +47,5 @@ export async function showCache({ about, signal, load }) {
   $("#summary").replaceChildren(element("div.card",
     element("header", element("h3", "Cached results"), element("span.facts", count), element("div.buttons", loadButton)),
     rows.length ? table(HEADINGS, rows) : element("p.hint", empty)));
-  if (rows.length) await open(newest[0], rows[0]);
+  if (rows.length) await open(newest[0], rows[0]).catch(showFailure);
 }

@@ -71,9 +71,10 @@ function distributions(reply, units) {
     histogram(reply.schedules, units), table(["", ...STATISTICS, ""], rows));
 }
 
-export async function showNoise({ workload, suitable, effort, signal }) {
+export async function showNoise({ workload, suitable, signal }) {
   const schedules = chooseSides(suitable);
-  const request = { workload, schedules, effort, trials: read("trials"), seed: read("seed"), distribution: read("distribution") };
+  const request = { workload, schedules };
+  for (const key of ["effort", "trials", "seed", "distribution"]) request[key] = read(key);
   if (read("noise_percent") !== "") request.noise_percent = read("noise_percent");
   const reply = await post("compare", request, signal);
   const [skipped] = reply.skipped;

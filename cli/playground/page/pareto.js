@@ -22,8 +22,8 @@ async function namedSchedule(name, workload, signal) {
   return { result: reply.schedules[0] };
 }
 
-export async function showPareto({ workload, effort, signal }) {
-  const reply = await post("sweep", { workload, effort }, signal);
+// Opens the point with the largest cap within `focus.cap`, which follows the user's choice.
+async function display(reply, workload, focus, signal) {
   const points = reply.points.filter((point) => point.schedule_id);
   const units = unitsOf(workload);
   const plot = parseSvg(reply.svg);
@@ -47,7 +47,11 @@ export async function showPareto({ workload, effort, signal }) {
   ]));
   const openers = points.map((result, index) => {
     const title = `solver, cap ${units.memory(result.memory_limit)}`;
-    return opener(() => ({ result, title }), rows[index], plot.querySelector(`[data-solved="${index}"]`));
+    const find = () => {
+      focus.cap = result.memory_limit;
+      return { result, title };
+    };
+    return opener(find, rows[index], plot.querySelector(`[data-solved="${index}"]`));
   });
 
   $("#summary").replaceChildren(element("div.split",
@@ -55,6 +59,15 @@ export async function showPareto({ workload, effort, signal }) {
     element("div.card", element("header", element("h3", "Every cap"), downloads(reply)),
       table(["Cap", capitalise(workload.objective), "Bubble", ""], rows),
       element("p.hint", "Choose a point or a row to see its schedule."))));
-  await openers.at(points.findLastIndex((point) => point.memory_limit <= workload.memory_limit))?.();
-  return reply;
+  await openers.at(points.findLastIndex((point) => point.memory_limit <= focus.cap))?.().catch(showFailure);
+  signal.throwIfAborted();
+}
+
+export function showPareto({ workload, signal, refine }) {
+  const focus = { cap: workload.memory_limit };
+  return refine(async (effort) => {
+    const reply = await post("sweep", { workload, effort }, signal);
+    await display(reply, workload, focus, signal);
+    return { reply, improvable: reply.points.some(({ status }) => status === "feasible") };
+  });
 }

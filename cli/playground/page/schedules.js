@@ -4,8 +4,6 @@ import { $, csvButton, downloadButton, element, jsonButton, onActivate, table, t
 import { badge, brief, capitalise, peakOf, percent, signedPercent, unitsOf } from "./format.js";
 import { showTimelines } from "./timelines.js";
 
-const FIRST_LOOK = 0.02; // the effort of an answer to show while the real search runs
-
 function verdict(solver, { workload, objective, baseline }) {
   const units = unitsOf(workload);
   const proof = solver.status === "optimal"
@@ -61,16 +59,11 @@ async function display(reply, signal) {
   return solver;
 }
 
-export async function showSchedules({ workload, chosen, effort, signal, progress, warn }) {
-  const search = (budget) => post("compare", { workload, schedules: ["solver", ...chosen], effort: budget }, signal);
-  let reply = await search(FIRST_LOOK);
-  const solver = await display(reply, signal);
-  if (!solver) {
-    warn("memory_limit", reply.skipped.find(({ name }) => name === "solver").reason);
-  } else if (solver.status !== "optimal") {
-    progress("Looking for a faster schedule…");
-    reply = await search(effort);
-    await display(reply, signal);
-  }
-  return reply;
+export function showSchedules({ workload, chosen, signal, refine, warn }) {
+  return refine(async (effort) => {
+    const reply = await post("compare", { workload, schedules: ["solver", ...chosen], effort }, signal);
+    const solver = await display(reply, signal);
+    if (!solver) warn("memory_limit", reply.skipped.find(({ name }) => name === "solver").reason);
+    return { reply, improvable: solver?.status === "feasible" };
+  });
 }
