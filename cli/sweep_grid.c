@@ -27,7 +27,7 @@ typedef struct {
     cli_grid *grid;
     int capacity;
     cli_caps caps;
-    bool keep_caps; /* a workload's own memory limit counts */
+    bool listed; /* the file is a list of workloads, whose own memory limits count */
 } reader;
 
 static ps_status check_units(const cli_caps *caps, const ps_workload *workload, ps_error *err) {
@@ -89,53 +89,87 @@ static void drop_cap(json_t *json) {
     }
 }
 
-static ps_status add_text(reader *in, const char *text, ps_error *err) {
-    json_t *document = NULL, *json = NULL;
-    PS_TRY(ps_json_parse(text, &document, err));
-    ps_status status = cli_workload_overlay(in->args, document, &json, err);
-    json_decref(document);
-    PS_TRY(status);
-    if (!in->keep_caps)
+static ps_status add_document(reader *in, json_t *document, ps_error *err) {
+    json_t *json = NULL;
+    PS_TRY(cli_workload_overlay(in->args, document, &json, err));
+    if (!in->listed || cli_has(in->args, "memory-limit"))
         drop_cap(json);
-    status = expand(in, json, 0, err);
+    ps_status status = expand(in, json, 0, err);
     json_decref(json);
     return status;
 }
 
-static ps_status add_lines(reader *in, char *text, ps_error *err) {
-    in->keep_caps = !cli_has(in->args, "memory-limit");
-    for (int number = 1; text; number++) {
-        const char *line = strsep(&text, "\n");
-        ps_status status = *ps_skip_space(line) ? add_text(in, line, err) : PS_OK;
+static ps_status add_array(reader *in, const json_t *array, ps_error *err) {
+    in->listed = true;
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        ps_status status = add_document(in, json_array_get(array, i), err);
         if (status != PS_OK) {
-            ps_error_prefix(err, "the workload on line %d", number);
+            ps_error_prefix(err, "workload %zu", i + 1);
             return status;
         }
     }
-    return in->grid->count ? PS_OK : PS_FAIL(err, PS_ERR_INPUT, "there is no workload in it");
+    return PS_OK;
 }
 
-/* Either the name says so, or the first line is a whole document and more follows. */
-static bool is_json_lines(const char *path, const char *text) {
-    const char *dot = strrchr(path, '.');
+static ps_status add_line(reader *in, const char *line, int number, ps_error *err) {
+    static const char own_count[] = "line 1, "; /* the parser sees this line alone */
+    json_t *document = NULL;
+    ps_status status = ps_json_parse(line, &document, err);
+    if (status == PS_OK)
+        status = add_document(in, document, err);
+    json_decref(document);
+    if (status == PS_OK)
+        return PS_OK;
+    size_t skip = strncmp(err->message, own_count, strlen(own_count)) ? 0 : strlen(own_count);
+    memmove(err->message, err->message + skip, strlen(err->message + skip) + 1);
+    ps_error_prefix(err, "line %d", number);
+    return status;
+}
+
+static ps_status add_lines(reader *in, char *text, ps_error *err) {
+    in->listed = true;
+    for (int number = 1; text; number++) {
+        const char *line = strsep(&text, "\n");
+        if (*ps_skip_space(line))
+            PS_TRY(add_line(in, line, number, err));
+    }
+    return PS_OK;
+}
+
+static bool starts_as_json_lines(const char *text) {
     text = ps_skip_space(text);
     size_t length = strcspn(text, "\n");
     json_t *first = json_loadb(text, length, 0, NULL);
     bool several = first && *ps_skip_space(text + length) == '{';
     json_decref(first);
-    return several || (dot && (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".ndjson") == 0));
+    return several;
+}
+
+/* One workload, an array of them, or one per line. Only the name can tell a list of one line. */
+static ps_status add_text(reader *in, const char *path, char *text, ps_error *err) {
+    const char *dot = strrchr(path, '.');
+    in->listed = dot && (strcasecmp(dot, ".jsonl") == 0 || strcasecmp(dot, ".ndjson") == 0);
+    json_t *whole = NULL;
+    ps_status status = ps_json_parse(text, &whole, err);
+    if (status == PS_OK)
+        status = json_is_array(whole) ? add_array(in, whole, err) : add_document(in, whole, err);
+    else if (in->listed || starts_as_json_lines(text))
+        status = add_lines(in, text, err);
+    json_decref(whole);
+    if (status == PS_OK && !in->grid->count)
+        return PS_FAIL(err, PS_ERR_INPUT, "there is no workload in it");
+    return status;
 }
 
 static ps_status add_workloads(reader *in, ps_error *err) {
     const char *path = cli_operand(in->args, 0);
     if (!path)
-        return add_text(in, "{}", err);
+        return add_text(in, "", (char[]){"{}"}, err);
     char *text = NULL;
     PS_TRY(ps_text_load(path, PS_MAX_WORKLOAD_FILE, &text, err));
-    ps_status status =
-        is_json_lines(path, text) ? add_lines(in, text, err) : add_text(in, text, err);
+    ps_status status = add_text(in, path, text, err);
     free(text);
-    if (status != PS_OK)
+    if (status != PS_OK && !cli_has(in->args, err->key))
         ps_error_prefix(err, "%s", ps_path_label(path));
     return status;
 }

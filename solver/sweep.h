@@ -10,9 +10,9 @@
 /* Which caps to try. All zero means every distinct cap from the smallest that is feasible up to
  * where more memory stops helping. Each cap holds for all ranks. */
 typedef struct ps_sweep_range {
-    const double *caps; /* exactly these, in any order, when cap_count > 0 */
+    double from, to;    /* the distinct caps between these; 0 leaves an end open */
+    const double *caps; /* or exactly these, in any order, when cap_count > 0 */
     int cap_count;
-    double from, to; /* otherwise the distinct caps between these; 0 leaves an end open */
     int max_points;  /* distinct caps are thinned to this many; 0 for the default */
     int part, parts; /* when parts > 1, only caps number part, part + parts, ... */
 } ps_sweep_range;

@@ -108,6 +108,8 @@ class SweepTest(SolvingTest):
             )
         points = self.sweep("list.txt", "--memory-limit", 2)
         self.assertEqual([point["memory_limit"] for point in points], [2, 2, 2])
+        again = self.sweep(self.write("array.json", lines), "--memory-limit", 2)
+        self.assertEqual(list(map(identity, again)), list(map(identity, points)))
         for bad in ('{"ranks": 2, "microbaches": 2}', '{"ranks"', "[]"):
             path = self.write("bad.jsonl", f"{json.dumps(EASY)}\n\n{bad}\n")
             self.assertIn("line 3", self.run_program("sweep", path, status=2).stderr)
