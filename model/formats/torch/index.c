@@ -168,7 +168,7 @@ static void check_loss_order(ps_program *program) {
         if (before && entry && entry->rank == before->rank && entry < before)
             ps_findings_add(&program->findings, PS_FOUND_LOSS_ORDER, entry->place,
                             "%dF%d comes before %dF%d: with the last stage's forwards out of "
-                            "order, PyTorch's gradients are silently wrong",
+                            "order, PyTorch crashes or its gradients are silently wrong",
                             last, microbatch, last, microbatch - 1);
     }
 }
