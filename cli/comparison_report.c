@@ -118,13 +118,17 @@ static int reference_row(const ps_comparison *comparison) {
 }
 
 static cli_text signed_time(const ps_workload *workload, double time) {
-    return cli_format("%c%s", time < 0 ? '-' : '+', cli_rough_time(workload, fabs(time)).text);
+    return cli_format("%c%s", time < 0 ? '-' : '+', cli_rough_time(workload, fabs(time), 4).text);
 }
 
 static void report_difference(FILE *out, const ps_workload *workload, ps_difference difference) {
+    if (difference.low == 0 && difference.high == 0) {
+        fprintf(out, " %10s  equal", cli_time(workload, 0).text);
+        return;
+    }
     const char *verdict = difference.mean < 0 ? "faster" : "slower";
     if (!ps_difference_significant(difference))
-        verdict = difference.low == difference.high ? "equal" : "unclear";
+        verdict = "unclear";
     fprintf(out, " %10s  %-7s", signed_time(workload, difference.mean).text, verdict);
     if (isfinite(difference.low))
         fprintf(out, " %s to %s", signed_time(workload, difference.low).text,
@@ -143,7 +147,7 @@ static void report_noise(FILE *out, const ps_comparison *comparison) {
         const ps_compared *row = &comparison->rows[i];
         ps_statistics time = row->trials->statistics[ps_summary_objective(workload->objective)];
         fprintf(out, "%-*s %10s %9s %10s", width, row->name, cli_time(workload, time.mean).text,
-                cli_rough_time(workload, time.std).text, cli_time(workload, time.p95).text);
+                cli_rough_time(workload, time.std, 4).text, cli_time(workload, time.p95).text);
         if (i != reference)
             report_difference(out, workload, ps_comparison_difference(comparison, reference, i));
         fputc('\n', out);

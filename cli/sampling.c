@@ -32,6 +32,6 @@ cli_text cli_sampling_text(const ps_sampling *sampling) {
                       ps_distribution_name(sampling->distribution), (long long)sampling->seed);
 }
 
-cli_text cli_rough_time(const ps_workload *workload, double time) {
-    return cli_time(workload, strtod(cli_format("%.4g", time).text, NULL));
+cli_text cli_rough_time(const ps_workload *workload, double time, int digits) {
+    return cli_time(workload, strtod(cli_format("%.*g", digits, time).text, NULL));
 }

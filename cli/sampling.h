@@ -15,7 +15,7 @@ ps_status cli_sampling(const cli_args *args, const ps_workload *workload, ps_sam
 
 /* "1000 trials (normal, seed 7)". */
 cli_text cli_sampling_text(const ps_sampling *sampling);
-/* As cli_time, to four digits: for spreads and differences, which trials know no better. */
-cli_text cli_rough_time(const ps_workload *workload, double time);
+/* As cli_time, with fewer digits: trials do not know their figures that well. */
+cli_text cli_rough_time(const ps_workload *workload, double time, int digits);
 
 #endif

@@ -38,11 +38,17 @@ static ps_status read_csv(const char *text, cli_schedule_file *file, ps_error *e
     return PS_OK;
 }
 
+/* Also behind a comment or a fence, so that the error is about JSON and not about a CSV cell. */
+static bool looks_like_json(const char *text) {
+    const char *brace = strchr(text, '{');
+    return brace && (brace == ps_skip_space(text) || strstr(brace, "\"schedule\""));
+}
+
 ps_status cli_schedule_file_read(const char *path, cli_schedule_file *file, ps_error *err) {
     *file = (cli_schedule_file){.path = path};
     char *text = NULL;
     PS_TRY(ps_text_load(path, PS_TORCH_CSV_MAX_SIZE, &text, err));
-    bool is_json = *ps_skip_space(text) == '{';
+    bool is_json = looks_like_json(text);
     ps_status status = is_json ? read_result(text, file, err) : read_csv(text, file, err);
     if (is_json && status != PS_OK)
         ps_error_prefix(err, "%s", ps_path_label(path));

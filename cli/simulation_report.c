@@ -68,7 +68,7 @@ static void report_statistic(FILE *out, const ps_workload *workload, const char 
     fprintf(out, "%-16s", label);
     for (int i = 0; i < PS_COUNT(values); i++)
         fprintf(out, " %9s",
-                (workload ? cli_rough_time(workload, values[i]) : cli_percent(values[i])).text);
+                (workload ? cli_rough_time(workload, values[i], 5) : cli_percent(values[i])).text);
     fputc('\n', out);
 }
 

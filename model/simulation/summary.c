@@ -8,12 +8,11 @@ void ps_summarize(const ps_replay *replay, double *summary) {
     summary[PS_SUMMARY_MAKESPAN] = makespan;
     summary[PS_SUMMARY_SPAN] = replay->figures.span;
     for (int rank = 0; rank < replay->graph->ranks; rank++) {
-        double compute = 0, wait = 0, free_since = 0;
+        double compute = 0, wait = 0;
         for (int at = replay->first[rank]; at < replay->first[rank + 1]; at++) {
             const ps_step *step = &replay->steps[at];
             compute += step->duration;
-            wait += step->start - free_since;
-            free_since = step->end;
+            wait += ps_step_wait(replay, at);
             summary[PS_SUMMARY_KIND_TIME + (int)step->action.kind] += step->duration;
         }
         summary[PS_SUMMARY_TOTAL_WAIT] += wait;

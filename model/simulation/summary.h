@@ -29,10 +29,11 @@ static inline int ps_summary_size(int ranks) {
 void ps_summarize(const ps_replay *replay, double *summary);
 /* A bit for each ps_kind that occurs. */
 unsigned ps_replay_kinds(const ps_replay *replay);
-/* How long a step's rank stood idle just before it. */
+/* How long a step's rank stood idle just before it. A gap that is only rounding is none. */
 static inline double ps_step_wait(const ps_replay *replay, int step) {
     const ps_step *at = &replay->steps[step];
-    return step == replay->first[at->rank] ? at->start : at->start - at[-1].end;
+    double wait = step == replay->first[at->rank] ? at->start : at->start - at[-1].end;
+    return wait > 1e-13 * at->start ? wait : 0;
 }
 
 #endif
