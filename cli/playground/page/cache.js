@@ -1,7 +1,7 @@
 // Results that this page or the command line found before.
 import { get, latest } from "./api.js";
 import { $, choose, element, onActivate, showFailure, table, tableRow } from "./dom.js";
-import { badge, brief, percent, unitsOf } from "./format.js";
+import { badge, brief, percent, placementOf, unitsOf } from "./format.js";
 import { showTimelines } from "./timelines.js";
 
 const MAX_ROWS = 500;
@@ -18,7 +18,7 @@ function cells(entry) {
     times.filter((time) => time !== undefined).map(brief).join(" / "),
     brief(workload.comm),
     brief(workload.memory_limit),
-    Array.isArray(workload.placement) ? "explicit" : workload.placement,
+    placementOf(workload),
     unitsOf(workload).time(entry[workload.objective]),
     percent(entry.bubble_rate),
     badge(entry),

@@ -9,6 +9,7 @@ export const percent = (share, decimals = 1) =>
   Number.isFinite(share) ? `${(100 * share).toFixed(decimals)}%` : "–";
 export const signedPercent = (share) => (share > 0 ? "+" : "") + percent(share);
 export const capitalise = (text) => text[0].toUpperCase() + text.slice(1);
+export const placementOf = ({ placement }) => (Array.isArray(placement) ? "explicit" : placement);
 export const peakOf = (result) => Math.max(...result.peak_memory);
 
 function bytes(value) {

@@ -1,13 +1,13 @@
 // The solver's schedule beside the named ones.
 import { getText, post } from "./api.js";
 import { $, csvButton, downloadButton, element, jsonButton, onActivate, table, tableRow, tiles } from "./dom.js";
-import { badge, brief, capitalise, peakOf, percent, signedPercent, unitsOf } from "./format.js";
+import { badge, brief, capitalise, peakOf, percent, placementOf, signedPercent, unitsOf } from "./format.js";
 import { showTimelines } from "./timelines.js";
 
 function verdict(solver, { workload, objective, baseline }) {
   const units = unitsOf(workload);
   const proof = solver.status === "optimal"
-    ? "proved optimal: no schedule is faster"
+    ? `proved optimal, with ${placementOf(workload)} placement`
     : `gap ${percent(solver.gap, 2)}: none can beat ${units.time(solver.lower_bound)}`;
   return tiles([
     [capitalise(objective), units.time(solver[objective]), proof],
