@@ -51,8 +51,7 @@ static void print_loader(FILE *out, const ps_graph *graph, const char *path,
     fprintf(out, ", format=\"%s\")\n", ps_torch_format_name(format));
 }
 
-/* torchtitan takes the placement from a schedule's name, whatever the file says. */
-static const char *titan_schedule(const ps_layout *layout) {
+const char *cli_titan_schedule(const ps_layout *layout) {
     if (ps_layout_is(layout, PS_PLACE_LINEAR))
         return "1F1B";
     if (ps_layout_is(layout, PS_PLACE_INTERLEAVED))
@@ -64,7 +63,7 @@ static const char *titan_schedule(const ps_layout *layout) {
 
 static void print_titan(FILE *out, const ps_graph *graph, const char *path,
                         ps_torch_format format) {
-    const char *name = titan_schedule(&graph->layout);
+    const char *name = cli_titan_schedule(&graph->layout);
     if (!name) {
         fputs("torchtitan cannot express this placement: it has linear, interleaved, and v with "
               "2 chunks.\n",

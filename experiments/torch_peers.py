@@ -2,9 +2,10 @@
 """PyTorch's schedule builders against pipesolve, on the suite's cases where a builder fits.
 
 For each case it takes the fastest built-in that the workload allows, and prints pipesolve's
-objective over that one's. Then the times: PyTorch's for the order alone, and for its constructor,
-which adds the sends and receives; and pipesolve's, as a whole process, to match that objective and
-write the file with sends and receives.
+objective over that one's. Then two races to the built-in's objective, in ms:
+  order, search   PyTorch's order alone, and pipesolve's search by its own clock;
+  built, process  PyTorch's constructor, which adds the sends and receives, and a whole pipesolve
+                  process that writes the file with them.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import statistics
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from torch_builtins import BUILTINS, Builtin, Json, pipesolve, simulate
 
@@ -26,6 +28,14 @@ class Peer:
     chunks: int
     value: float
     order_seconds: float
+
+
+class Outcome(NamedTuple):
+    objective: float
+    order: float
+    search: float
+    built: float
+    process: float
 
 
 def allowed_chunks(builtin: Builtin, workload: Json) -> int | None:
@@ -57,22 +67,31 @@ def best_peer(program: str, workload: Json) -> Peer | None:
     return min(peers, key=lambda peer: peer.value, default=None)
 
 
-def race(program: str, workload: Json, peer: Peer) -> tuple[float, float, float]:
-    """Return pipesolve's objective over the peer's, and both sides' seconds to the peer's."""
+def race(program: str, workload: Json, peer: Peer) -> Outcome:
     objective = workload.get("objective", "span")
     start = time.perf_counter()
     peer.builtin.construct(workload["ranks"], peer.chunks, workload["microbatches"])
-    theirs = time.perf_counter() - start
+    built = time.perf_counter() - start
 
     target = peer.value * (1 + 1e-9)
     export = ("--csv", "/dev/null", "--csv-format", "compute_comms")
     start = time.perf_counter()
     matched = pipesolve(program, "solve", workload, "--no-cache", "--target", target, *export)
-    ours = time.perf_counter() - start
+    process = time.perf_counter() - start
     if matched[objective] > target:
         raise RuntimeError(f"pipesolve did not match {peer.builtin.name} on {workload}")
-    best = pipesolve(program, "solve", workload, "--no-cache")
-    return best[objective] / peer.value, theirs, ours
+    ratio = pipesolve(program, "solve", workload, "--no-cache")[objective] / peer.value
+    return Outcome(ratio, peer.order_seconds, matched["seconds"], built, process)
+
+
+def summarise(outcomes: list[Outcome]) -> None:
+    for title, values in (
+        ("objective over PyTorch's", [o.objective for o in outcomes]),
+        ("speed-up, order over search", [o.order / o.search for o in outcomes]),
+        ("speed-up, built over process", [o.built / o.process for o in outcomes]),
+    ):
+        mean = statistics.geometric_mean(values)
+        print(f"{title}: geometric mean {mean:.3f}, {min(values):.3f} to {max(values):.3f}")
 
 
 def main() -> None:
@@ -83,31 +102,21 @@ def main() -> None:
     cases = json.loads((ROOT / "tests" / "suite" / "cases.json").read_text())
     cases = [case for case in cases if case["name"].startswith(arguments.only)]
 
-    print(f"{'case':30}{'best built-in':23}{'objective':>9}{'order ms':>10}", end="")
-    print(f"{'torch ms':>10}{'ours ms':>9}{'speed-up':>9}")
-    ratios, speedups, order_speedups = [], [], []
+    print(f"{'case':35}{'best built-in':22}" + "".join(f"{name:>10}" for name in Outcome._fields))
+    outcomes = []
     for case in cases:
         peer = best_peer(arguments.program, case["workload"])
         if peer is None:
             continue
-        ratio, theirs, ours = race(arguments.program, case["workload"], peer)
-        ratios.append(ratio)
-        speedups.append(theirs / ours)
-        order_speedups.append(peer.order_seconds / ours)
+        outcome = race(arguments.program, case["workload"], peer)
+        outcomes.append(outcome)
+        times = "".join(f"{1000 * seconds:10.2f}" for seconds in outcome[1:])
         print(
-            f"{case['name']:30}{peer.builtin.name:23}{ratio:9.4f}{1e3 * peer.order_seconds:10.1f}"
-            f"{1e3 * theirs:10.1f}{1e3 * ours:9.1f}{theirs / ours:9.2f}",
-            flush=True,
+            f"{case['name']:35}{peer.builtin.name:22}{outcome.objective:10.4f}{times}", flush=True
         )
-    print(f"\nA built-in fits {len(ratios)} of {len(cases)} cases.")
-    for title, values in (
-        ("objective over PyTorch's", ratios),
-        ("speed-up over the constructor", speedups),
-        ("speed-up over the order alone", order_speedups),
-    ):
-        if values:
-            mean = statistics.geometric_mean(values)
-            print(f"{title}: geometric mean {mean:.3f}, {min(values):.3f} to {max(values):.3f}")
+    print(f"\nA built-in fits {len(outcomes)} of {len(cases)} cases.")
+    if outcomes:
+        summarise(outcomes)
 
 
 if __name__ == "__main__":

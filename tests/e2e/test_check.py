@@ -134,6 +134,7 @@ class Check(CommandTest):
     def test_text_report_and_missing_file(self):
         done = self.run_program("check", "-", input=PLAIN.replace(",1W0", ""), status=3)
         self.assertIn("error: row 2, column 2: 1W0 is missing", done.stdout)
+        self.assertIn("JSON", self.run_program("check", self.write("r", {}), status=2).stderr)
         self.assertIn("absent.csv", self.run_program("check", "absent.csv", status=1).stderr)
 
     @unittest.skipUnless(PYTORCH_FILES.is_dir(), "needs files written by PyTorch")

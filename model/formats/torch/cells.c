@@ -300,6 +300,13 @@ static void blank_group_separators(char *text) {
     }
 }
 
+static ps_status parse_table(char *text, ps_table **table, ps_error *err) {
+    if (*ps_skip_space(text) == '{')
+        return PS_FAIL(err, PS_ERR_INPUT, "this is JSON; --csv writes PyTorch's file");
+    blank_group_separators(text);
+    return ps_table_parse(text, table, err);
+}
+
 static bool is_marked_or_wide(const unsigned char *bytes, size_t size) {
     return size >= 3 &&
            (memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 || bytes[0] >= 0xFE || !bytes[0] || !bytes[1]);
@@ -309,9 +316,8 @@ ps_status ps_program_read_cells(ps_program *program, const void *bytes, size_t s
                                 ps_error *err) {
     char *text = NULL;
     PS_TRY(ps_text_decode(bytes, size, &text, err));
-    blank_group_separators(text);
     ps_table *table = NULL;
-    ps_status status = ps_table_parse(text, &table, err);
+    ps_status status = parse_table(text, &table, err);
     if (status == PS_OK) {
         reader r = {.program = program, .table = table};
         if (is_marked_or_wide(bytes, size))
