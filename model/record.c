@@ -90,7 +90,7 @@ ps_status ps_result_absorb(const ps_workload *workload, ps_result **result, cons
         PS_TRY(take_schedule(workload, result, other, err));
         *changed = true;
     }
-    if (*result && caps_cover(other->workload, workload) && take_bound(*result, other))
+    if (*result && caps_cover(other->workload, (*result)->workload) && take_bound(*result, other))
         *changed = true;
     return PS_OK;
 }

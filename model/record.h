@@ -25,7 +25,8 @@ bool ps_record_add_attempt(ps_record *record, const ps_attempt *attempt);
 
 /* Takes from `other`, a result for the same workload under any cap, whatever improves *result:
  * its schedule if that is faster and fits, and its bound if its cap is no tighter. *result may be
- * NULL at first, and may be replaced. Sets *changed when something was taken. */
+ * NULL at first, and may be replaced. `workload` may be its own. Sets *changed when something was
+ * taken. */
 ps_status ps_result_absorb(const ps_workload *workload, ps_result **result, const ps_result *other,
                            bool *changed, ps_error *err);
 

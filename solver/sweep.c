@@ -7,15 +7,16 @@
 #include "solver/sweep/caps.h"
 #include "solver/sweep/plateau.h"
 
-/* Each round visits, in ascending order, the caps whose gap is still above its own. The shares
- * are fixed, so that a repeated sweep asks the cache for exactly what the first one stored. */
+#define SMALL_GAP 0.0045 /* no search could gain more than this on such a point */
+
+/* Each round visits the caps that are not yet proved, in ascending order. Its shares of the effort
+ * are fixed, so that a repeated sweep asks the cache for no more than the first one stored. */
 typedef struct {
-    double effort; /* per point, as a share of the effort asked for */
-    double gap;
+    double effort, effort_if_close; /* per point; the second for one with a small gap */
     double until; /* the share of the sweep, and of a time limit, that has passed at its end */
 } sweep_round;
-static const sweep_round rounds[] = {{0.03, 0, 0.2}, {0.2, 0.002, 1}};
-static const sweep_round only_round = {1, 0, 1};
+static const sweep_round rounds[] = {{0.02, 0.02, 0.15}, {0.26, 0.06, 1}};
+static const sweep_round only_round = {1, 1, 1};
 
 typedef struct {
     const ps_workload *workload;
@@ -169,9 +170,13 @@ static ps_status solve_point(sweep *run, const ps_options *options, ps_point *po
     return status;
 }
 
-static bool is_open(const ps_point *point, const sweep_round *round) {
-    const ps_result *result = point->result;
-    return !result || (result->outcome == PS_FEASIBLE && ps_result_gap(result) > round->gap);
+/* A point's share of the effort in a round; 0 once it is settled. */
+static double share_of(const ps_point *point, const sweep_round *round) {
+    if (!point->result)
+        return round->effort;
+    if (point->result->outcome != PS_FEASIBLE)
+        return 0;
+    return ps_result_gap(point->result) > SMALL_GAP ? round->effort : round->effort_if_close;
 }
 
 /* Nothing above a cap that is as fast as any schedule without one is worth solving. */
@@ -188,20 +193,20 @@ static ps_status run_round(sweep *run, const sweep_round *round, ps_error *err) 
     ps_curve *curve = run->curve;
     double limit = run->options->time_limit;
     for (int i = 0; i < curve->count && !forward_stop(run); i++) {
-        if (!is_open(&curve->points[i], round))
+        double own = share_of(&curve->points[i], round), remaining = own;
+        if (own <= 0)
             continue;
-        int open = 1;
         for (int later = i + 1; later < curve->count; later++)
-            open += is_open(&curve->points[later], round);
+            remaining += share_of(&curve->points[later], round);
         ps_options options = inner_options(run);
-        options.effort *= round->effort;
+        options.effort *= own;
         if (limit > 0) {
             double left = run->started + limit * round->until - ps_clock();
             if (left <= 0 && curve->points[i].result)
                 break;
-            options.time_limit = ps_max(left / open, 1e-3);
+            options.time_limit = ps_max(left * own / remaining, 1e-3);
         }
-        run->step = (round->until - run->done) / open;
+        run->step = (round->until - run->done) * own / remaining;
         PS_TRY(solve_point(run, &options, &curve->points[i], err));
         run->done += run->step;
         end_at_plateau(run, i);

@@ -10,11 +10,30 @@ static const cli_flag flags[] = {
     {"write-lp", 0, "FILE", "write the integer program for the chosen placement"},
     {0}};
 
+/* Where nobody chose a placement and `auto` does not try the start's, the start chooses. */
+static ps_status adopt_placement(ps_workload *workload, const ps_layout *layout, ps_error *err) {
+    ps_layouts allowed;
+    PS_TRY(ps_workload_layouts(workload, &allowed, err));
+    bool tried = false;
+    for (int i = 0; i < allowed.count; i++)
+        tried |= ps_layout_equal(&allowed.items[i], layout);
+    ps_layouts_release(&allowed);
+    if (tried || workload->placement != PS_PLACE_AUTO || workload->chunks)
+        return PS_OK;
+    workload->stage_rank = PS_CLONE(int, layout->stage_rank, layout->stages);
+    if (!workload->stage_rank)
+        return PS_FAIL_NOMEM(err);
+    workload->stage_rank_count = layout->stages;
+    workload->placement = PS_PLACE_EXPLICIT;
+    return ps_workload_validate(workload, err);
+}
+
 /* The solver passes over a start that it cannot use, but the user must hear why. */
-static ps_status check_start(const ps_workload *workload, ps_schedule *start, ps_error *err) {
+static ps_status check_start(ps_workload *workload, ps_schedule *start, ps_error *err) {
     ps_replay *replay = NULL;
     PS_TRY(ps_replay_new(workload, start, &replay, err));
     ps_replay_free(replay);
+    PS_TRY(adopt_placement(workload, &start->layout, err));
     if (!workload->encoder.present && !workload->generator.present)
         PS_TRY(ps_schedule_relabel(start, err));
     return ps_schedule_check(workload, start, NULL, err);

@@ -1,11 +1,26 @@
 #include "solver/sweep/plateau.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "model/record.h"
 
 #define PROBE_EFFORT 0.02
 #define PRECISION 0.15 /* the sweep itself drops the few flat points that this leaves */
+
+/* The first schedule comes with the quick bound, which often puts the target out of reach. */
+static ps_status search_if_hopeful(const ps_workload *workload, const ps_options *options,
+                                   const ps_hints *hints, ps_result **result, ps_error *err) {
+    if (options->target > 0) {
+        ps_options first = *options;
+        first.target = DBL_MAX;
+        PS_TRY(ps_solve_from(workload, &first, hints, result, err));
+        if ((*result)->lower_bound > options->target || ps_result_value(*result) <= options->target)
+            return PS_OK;
+        ps_result_free(*result);
+    }
+    return ps_solve_from(workload, options, hints, result, err);
+}
 
 static ps_status probe(const ps_workload *workload, const ps_options *options, double cap,
                        ps_plateau *plateau, const ps_result **found, ps_error *err) {
@@ -18,7 +33,7 @@ static ps_status probe(const ps_workload *workload, const ps_options *options, d
         hints.bound = plateau->probes[0]->bound;
     }
     ps_result *result = NULL;
-    ps_status status = ps_solve_from(capped, options, &hints, &result, err);
+    ps_status status = search_if_hopeful(capped, options, &hints, &result, err);
     ps_workload_free(capped);
     if (status == PS_OK)
         *found = plateau->probes[plateau->probe_count++] = result;

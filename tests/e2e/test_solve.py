@@ -99,6 +99,13 @@ class SolveTest(SolvingTest):
             self.assertIn("start.csv", message)
             self.assertIn(cause, message)
 
+    def test_a_start_supplies_what_the_user_left_out(self):
+        self.write("start.csv", "1F0,1B0\n0F0,2F0,2B0,0B0\n")
+        result = self.solve(COSTS, "--start", "start.csv")
+        judge({**COSTS, "ranks": 2, "microbatches": 1, "placement": [1, 0, 1]}, result)
+        again = self.run_json("solve", "--start", self.write("saved.json", result))
+        self.assertEqual((again["cached"], again["span"]), (True, result["span"]))
+
     def test_a_multimodal_workload_is_solved_and_cached_but_has_no_csv(self):
         path = self.write("w.json", {**EASY, "placement": "linear", "memory_limit": 5, **MODULES})
         first, second = (self.run_json("solve", path, *BRIEF) for _ in range(2))
