@@ -8,6 +8,7 @@ endif()
 option(PIPESOLVE_TESTS "Build the tests" OFF)
 option(PIPESOLVE_EXPERIMENTS "Build the benchmarks in experiments/" OFF)
 option(PIPESOLVE_WERROR "Treat warnings as errors" OFF)
+option(PIPESOLVE_FUZZ "With the tests and clang, build the libFuzzer targets" OFF)
 set(PIPESOLVE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 set(CMAKE_C_STANDARD 11)
@@ -28,6 +29,10 @@ if(PIPESOLVE_SANITIZE)
   add_link_options(-fsanitize=${PIPESOLVE_SANITIZE})
 endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+
+include(GNUInstallDirs)
+# Dependencies outside the system's folders, as in a conda environment, are found once installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -50,12 +55,15 @@ find_plain_library(yajl yajl/yajl_parse.h)
 find_plain_library(csv csv.h)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS model/*.c heuristics/*.c solver/*.c db/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/solver/api/[^/]*$")
 add_library(pipesolve_core STATIC ${core_sources})
 target_compile_definitions(pipesolve_core PUBLIC PS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pipesolve_core PUBLIC PkgConfig::JANSSON PkgConfig::GSL PkgConfig::SQLITE
                       plain::glpk plain::yajl plain::csv ZLIB::ZLIB Threads::Threads m)
 
+add_subdirectory(solver/api)
 add_subdirectory(cli)
+add_subdirectory(cli/manual)
 if(PIPESOLVE_TESTS)
   enable_testing()
   add_subdirectory(tests)
@@ -63,3 +71,22 @@ endif()
 if(PIPESOLVE_EXPERIMENTS)
   add_subdirectory(experiments)
 endif()
+
+install(TARGETS pipesolve)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(FILES README.md LICENSE TYPE DOC OPTIONAL)
+
+# `cpack` in the build folder makes a .deb. Nothing is loaded at run time, so the libraries that
+# dpkg-shlibdeps finds are all that it depends on.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The pipesolve project" CACHE STRING "The .deb's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION "Given stage times and a memory cap, pipesolve finds the training
+schedule with the least idle time, and exports it for PyTorch.
+The package holds the command, its playground and the C library.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+include(CPack)

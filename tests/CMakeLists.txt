@@ -14,6 +14,9 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+# These two see only the public header, and call the shared library.
+target_link_libraries(test_library PRIVATE libpipesolve)
+target_link_libraries(test_threads PRIVATE libpipesolve)
 
 # End-to-end tests drive the executable as a user would; they need only Python's own library.
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
