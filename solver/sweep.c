@@ -13,7 +13,7 @@
  * are fixed, so that a repeated sweep asks the cache for no more than the first one stored. */
 typedef struct {
     double effort, effort_if_close; /* per point; the second for one with a small gap */
-    double until; /* the share of the sweep, and of a time limit, that has passed at its end */
+    double until;                   /* the progress that is shown at its end */
 } sweep_round;
 static const sweep_round rounds[] = {{0.02, 0.02, 0.15}, {0.26, 0.06, 1}};
 static const sweep_round only_round = {1, 1, 1};
@@ -189,9 +189,19 @@ static void end_at_plateau(sweep *run, int index) {
         ps_result_free(curve->points[--curve->count].result);
 }
 
+/* Gives a point its part of the time that is left; false when there is none. The first round must
+ * reach every cap, so it only builds schedules, which seldom takes all that it is given. */
+static bool allot_time(const sweep *run, const sweep_round *round, double part,
+                       ps_options *options) {
+    double left = run->started + run->options->time_limit - ps_clock();
+    options->time_limit = ps_max(left * part, 1e-3);
+    if (round == rounds)
+        options->method = PS_METHOD_GREEDY;
+    return left > 0 || round == rounds || round == &only_round;
+}
+
 static ps_status run_round(sweep *run, const sweep_round *round, ps_error *err) {
     ps_curve *curve = run->curve;
-    double limit = run->options->time_limit;
     for (int i = 0; i < curve->count && !forward_stop(run); i++) {
         double own = share_of(&curve->points[i], round), remaining = own;
         if (own <= 0)
@@ -200,12 +210,8 @@ static ps_status run_round(sweep *run, const sweep_round *round, ps_error *err) 
             remaining += share_of(&curve->points[later], round);
         ps_options options = inner_options(run);
         options.effort *= own;
-        if (limit > 0) {
-            double left = run->started + limit * round->until - ps_clock();
-            if (left <= 0 && curve->points[i].result)
-                break;
-            options.time_limit = ps_max(left * own / remaining, 1e-3);
-        }
+        if (run->options->time_limit > 0 && !allot_time(run, round, own / remaining, &options))
+            break;
         run->step = (round->until - run->done) * own / remaining;
         PS_TRY(solve_point(run, &options, &curve->points[i], err));
         run->done += run->step;
