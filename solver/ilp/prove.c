@@ -31,11 +31,11 @@ typedef struct {
     double enough;  /* a solution this good is surely faster, and worth a fresh round */
 } goal;
 
-static goal next_goal(double upper, double quantum) {
-    if (quantum <= 2 * CLEAR_STEP * upper)
+static goal next_goal(double upper, double step) {
+    if (step <= 2 * CLEAR_STEP * upper)
         return (goal){upper * (1 - PROOF_STEP), upper * (1 - CLEAR_STEP)};
-    /* Every objective is a multiple of the quantum, so the horizon can lie between two. */
-    double faster = quantum * (ceil(upper * (1 - PROOF_STEP) / quantum) - 1);
+    /* Every objective is a multiple of the step, so the horizon can lie between two. */
+    double faster = step * (ceil(upper * (1 - PROOF_STEP) / step) - 1);
     return (goal){faster + CLEAR_STEP * upper, INFINITY};
 }
 
@@ -48,9 +48,7 @@ static double best_bound(const search *s) {
 }
 
 static void raise_bound(search *s, double bound) {
-    double quantum = s->tasks.quantum;
-    if (quantum > 0)
-        bound = ps_max(bound, quantum * ceil(bound * (1 - 1e-9) / quantum));
+    bound = ps_lattice_ceil(s->tasks.times, bound);
     s->verdict->bound = ps_min(ps_max(s->verdict->bound, bound), s->upper);
 }
 
@@ -111,7 +109,7 @@ static ps_status solve_program(search *s, goal aim, ps_error *err) {
 
 /* The orders carry over, since what held for one horizon holds for a nearer one. */
 static ps_status run_round(search *s, ps_error *err) {
-    goal aim = next_goal(s->upper, s->tasks.quantum);
+    goal aim = next_goal(s->upper, s->tasks.times.step);
     s->finished = true;
     s->orders.horizon = aim.horizon;
     if (!ps_orders_deduce(&s->orders) ||

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* A common divisor is of no use once it is this much smaller than the largest value. */
-#define FINEST_QUANTUM 1e-4
-
 /* A W that takes no time may as well follow its I at once. */
 static bool is_split(const ps_graph *graph, int stage) {
     return graph->split_backward && ps_graph_pass(graph, PS_W, stage)->duration > 0;
@@ -26,57 +23,17 @@ ps_tasks_size ps_tasks_measure(const ps_graph *graph) {
     return size;
 }
 
-/* Euclid's algorithm, allowing for rounding. Zeros are passed over. */
-static double common_divisor(double a, double b) {
-    double noise = 1e-10 * ps_max(a, b);
-    while (b > noise) {
-        double rest = fabs(remainder(a, b));
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* The largest number of which all the values are multiples, or 0. */
-static double find_quantum(const double *values, int count) {
-    double quantum = 0, largest = 0;
-    for (int at = 0; at < count; at++) {
-        quantum = common_divisor(quantum, values[at]);
-        largest = ps_max(largest, values[at]);
-    }
-    if (quantum <= largest * FINEST_QUANTUM)
-        return 0;
-    quantum = largest / round(largest / quantum);
-    for (int at = 0; at < count; at++)
-        if (fabs(remainder(values[at], quantum)) > 1e-13 * largest)
-            return 0;
-    return quantum;
-}
-
-static double time_quantum(const ps_tasks *tasks, double *scratch) {
-    int count = 0;
-    for (int at = 0; at < tasks->count; at++)
-        scratch[count++] = tasks->items[at].duration;
-    for (int stage = 0; stage < tasks->graph->stages; stage++)
-        scratch[count++] = tasks->graph->hop[stage];
-    return find_quantum(scratch, count);
-}
-
 /* The cap, lowered to the most that the rank could really hold under it. */
-static double effective_cap(const ps_tasks *tasks, int rank, double *scratch) {
-    double most = 0;
-    int count = 0;
+static double effective_cap(const ps_tasks *tasks, int rank) {
+    double most = 0, cap = tasks->graph->cap[rank];
+    ps_lattice sizes = {0};
     for (int at = tasks->first[rank]; at < tasks->first[rank + 1]; at++) {
         most += ps_max(tasks->items[at].memory, 0);
-        scratch[count++] = fabs(tasks->items[at].memory);
+        ps_lattice_add(&sizes, tasks->items[at].held);
     }
-    double cap = tasks->graph->cap[rank];
     if (ps_memory_fits(most, cap))
         return INFINITY;
-    double quantum = find_quantum(scratch, count);
-    if (quantum == 0)
-        return cap;
-    return ps_min(cap, quantum * floor(cap * (1 + 2 * PS_MEMORY_TOLERANCE) / quantum));
+    return ps_min(cap, ps_lattice_floor(sizes, cap * (1 + 2 * PS_MEMORY_TOLERANCE)));
 }
 
 static void add_stage(ps_tasks *tasks, int stage) {
@@ -143,7 +100,6 @@ ps_status ps_tasks_build(ps_tasks *tasks, const ps_graph *graph, ps_error *err) 
     tasks->arcs[PS_EARLIER] = PS_ARENA_NEW(arena, ps_arcs, count);
     tasks->arcs[PS_LATER] = PS_ARENA_NEW(arena, ps_arcs, count);
     tasks->cap = PS_ARENA_NEW(arena, double, graph->ranks);
-    double *scratch = PS_ARENA_NEW(arena, double, count + graph->stages);
     if (arena->failed)
         return PS_FAIL_NOMEM(err);
 
@@ -152,12 +108,15 @@ ps_status ps_tasks_build(ps_tasks *tasks, const ps_graph *graph, ps_error *err) 
             if (graph->layout.stage_rank[stage] == rank)
                 add_stage(tasks, stage);
         tasks->first[rank + 1] = tasks->count;
-        tasks->cap[rank] = effective_cap(tasks, rank, scratch);
+        tasks->cap[rank] = effective_cap(tasks, rank);
     }
     offer_fusion(tasks);
-    for (int at = 0; at < count; at++)
+    for (int at = 0; at < count; at++) {
         add_inputs(tasks, at);
-    tasks->quantum = time_quantum(tasks, scratch);
+        ps_lattice_add(&tasks->times, tasks->items[at].duration);
+    }
+    for (int stage = 0; stage < graph->stages; stage++)
+        ps_lattice_add(&tasks->times, graph->hop[stage]);
     return PS_OK;
 }
 

@@ -4,6 +4,7 @@
 #define PS_SOLVER_ILP_TASKS_H
 
 #include "model/graph.h"
+#include "solver/bounds/lattice.h"
 
 #define PS_NO_TASK (-1)
 
@@ -41,7 +42,7 @@ typedef struct ps_tasks {
     int *stage_first; /* a stage's tasks go microbatch by microbatch: F then B, or F, I and W */
     ps_arcs *arcs[2]; /* per ps_side and task */
     double *cap;      /* per rank; INFINITY where no order could exceed it */
-    double quantum;   /* every time is a multiple of it; 0 if there is none of any use */
+    ps_lattice times; /* on which every schedule's objective lies */
     ps_arena arena;
 } ps_tasks;
 
