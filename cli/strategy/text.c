@@ -1,0 +1,201 @@
+#include <math.h>
+
+#include "cli/command.h"
+#include "cli/report.h"
+#include "cli/strategy/outputs.h"
+#include "model/formats/text.h"
+#include "model/result.h"
+
+#define MAX_NAME_WIDTH 32
+#define SETUPS_SHOWN 5
+
+static cli_text microseconds(double time) {
+    return isfinite(time) ? cli_format("%.10g us", round(time * 1e3) / 1e3) : cli_format("none");
+}
+
+static cli_text budget_text(double bytes) {
+    return isfinite(bytes) ? cli_bytes(bytes) : cli_format("none");
+}
+
+static cli_text setup_text(const ps_dataflow *flow, ps_setup setup) {
+    cli_text mesh = cli_format(", mesh %s", ps_mesh_format(setup.mesh).text);
+    return cli_format("%d stage%s, %d microbatch%s%s", setup.stages, setup.stages == 1 ? "" : "s",
+                      setup.microbatches, setup.microbatches == 1 ? "" : "es",
+                      flow->cluster.present ? mesh.text : "");
+}
+
+static cli_text stage_label(int stages, ps_case kind) {
+    if (kind == PS_CASE_BLOCK && stages > 3)
+        return cli_format("stages 1-%d", stages - 2);
+    return cli_format("stage %d", kind == PS_CASE_END ? stages - 1 : kind == PS_CASE_BLOCK);
+}
+
+static int name_width(const char *name) {
+    int width = 0;
+    for (; *name; name++)
+        width += (*name & 0xc0) != 0x80;
+    return width;
+}
+
+/* Pads by characters rather than bytes, and keeps control characters from the terminal. */
+static void print_name(FILE *out, const char *name, int width) {
+    for (const char *at = name; *at; at++)
+        fputc((unsigned char)*at < ' ' || *at == 0x7f ? '?' : *at, out);
+    fprintf(out, "%*s", ps_imax(width - name_width(name), 0), "");
+}
+
+static void report_time(FILE *out, const ps_strategy_result *result) {
+    double step = ps_strategy_step_time(result);
+    cli_text certificate = cli_format("optimal");
+    if (result->outcome != PS_OPTIMAL)
+        certificate = cli_format("stopped early; none is below %s",
+                                 microseconds(result->lower_bound_us).text);
+    cli_report_line(out, "Time", "%s, %s%s", microseconds(step).text, certificate.text,
+                    result->cached ? " (from the cache)" : "");
+    const ps_trial *trial = &result->trials[result->winner];
+    if (result->slowest == PS_CASE_NONE) {
+        if (trial->setup.microbatches > 1)
+            cli_report_line(out, "One pass", "%s", microseconds(result->objective_us).text);
+        return;
+    }
+    cli_text block = cli_format("BLOCK %s, ", microseconds(trial->case_us[PS_CASE_BLOCK]).text);
+    cli_report_line(out, "Slowest", "%s (START %s, %sEND %s)", ps_case_name(result->slowest),
+                    microseconds(trial->case_us[PS_CASE_START]).text,
+                    ps_case_applies(trial->setup.stages, PS_CASE_BLOCK) ? block.text : "",
+                    microseconds(trial->case_us[PS_CASE_END]).text);
+}
+
+static void report_memory(FILE *out, const ps_strategy_result *result) {
+    int stages = result->priced->setup.stages;
+    cli_report_line(out, "Memory", "%s per device%s; budget %s",
+                    cli_bytes(ps_strategy_need(result)).text,
+                    stages > 1 && !result->budget.per_stage ? ", pooled over the stages" : "",
+                    budget_text(result->budget.bytes).text);
+    for (ps_case kind = 0; kind < PS_CASES; kind++) {
+        if (!ps_has_stage_kind(stages, kind))
+            continue;
+        ps_memory memory = ps_choice_memory(result->priced, kind, result->choice);
+        double need = ps_strategy_stage_need(result, kind);
+        cli_report_line(out, "", "%s: %s of weights + %s of activation = %s%s",
+                        stage_label(stages, kind).text, cli_bytes(memory.const_bytes).text,
+                        cli_bytes(memory.peak_bytes).text, cli_bytes(need).text,
+                        need > result->budget.bytes ? " (over)" : "");
+    }
+}
+
+static void report_nodes(FILE *out, const ps_strategy_result *result) {
+    const ps_priced *priced = result->priced;
+    int ids = name_width("node"), names = name_width("strategy");
+    for (int node = 0; node < result->flow->node_count; node++) {
+        ids = ps_imax(ids, name_width(result->flow->nodes[node].id));
+        names = ps_imax(names, name_width(ps_chosen(priced, result->choice, node)->name));
+    }
+    ids = ps_imin(ids, MAX_NAME_WIDTH);
+    names = ps_imin(names, MAX_NAME_WIDTH);
+    fprintf(out, "\n%-*s  %-*s  %-5s %10s %9s %10s %6s %10s\n", ids, "node", names, "strategy",
+            "out", "compute us", "comm us", "reshard us", "counts", "weights");
+    for (int node = 0; node < result->flow->node_count; node++) {
+        const ps_strategy *strategy = ps_chosen(priced, result->choice, node);
+        print_name(out, result->flow->nodes[node].id, ids);
+        fputs("  ", out);
+        print_name(out, strategy->name, names);
+        fprintf(out, "  %-5s %10.2f %9.2f %10.2f %6.0f %10s\n",
+                strategy->has_out ? ps_sharding_format(&priced->mesh, strategy->out).text : "-",
+                strategy->compute_us, strategy->comm_us,
+                ps_resharding_cost(priced, result->choice, node),
+                ps_node_weight(priced, result->slowest, node),
+                strategy->const_bytes > 0 ? cli_bytes(strategy->const_bytes).text : "-");
+    }
+}
+
+static bool ranks_before(const ps_trial *a, const ps_trial *b) {
+    double first = ps_trial_step_time(a), second = ps_trial_step_time(b);
+    return first < second || (first == second && a < b);
+}
+
+static void report_setups(FILE *out, const ps_strategy_result *result) {
+    fprintf(out, "\nThe fastest of %d setups:\n", result->trial_count);
+    const ps_trial *shown = NULL, *end = result->trials + result->trial_count;
+    for (int count = 0; count < SETUPS_SHOWN; count++) {
+        const ps_trial *next = NULL;
+        for (const ps_trial *trial = result->trials; trial < end; trial++)
+            if ((!shown || ranks_before(shown, trial)) && (!next || ranks_before(trial, next)))
+                next = trial;
+        if (!next || isinf(ps_trial_step_time(next)))
+            return;
+        fprintf(out, "  %-40s %16s\n", setup_text(result->flow, next->setup).text,
+                microseconds(ps_trial_step_time(next)).text);
+        shown = next;
+    }
+}
+
+void cli_strategy_report(FILE *out, const ps_strategy_result *result) {
+    const ps_dataflow *flow = result->flow;
+    cli_report_line(out, "Graph", "%d node%s; %s", flow->node_count,
+                    flow->node_count == 1 ? "" : "s", setup_text(flow, result->priced->setup).text);
+    report_time(out, result);
+    report_memory(out, result);
+    report_nodes(out, result);
+    if (result->trial_count > 1)
+        report_setups(out, result);
+}
+
+void cli_strategy_report_refusal(FILE *out, const ps_strategy_result *result) {
+    if (result->outcome != PS_INFEASIBLE)
+        fputs("The search stopped before it found a choice; a longer --time-limit may help.\n",
+              out);
+    else if (isfinite(result->smallest_budget))
+        fprintf(out,
+                "Infeasible: no choice fits in %s bytes per device. The smallest feasible "
+                "budget%s is %.0f bytes (%s).\n",
+                ps_number_format(result->budget.bytes).text,
+                result->complete ? "" : " found in the time", result->smallest_budget,
+                cli_bytes(result->smallest_budget).text);
+    else if (!result->complete)
+        fputs("Infeasible: no choice fits the budget, and time ran out before one that works was "
+              "found.\n",
+              out);
+    else
+        fputs("Infeasible at any budget: no choice keeps the ties and makes one stage the slowest. "
+              "Check the nodes' roles and groups.\n",
+              out);
+}
+
+void cli_strategy_warn_overflow(const ps_strategy_result *result) {
+    int stages = result->priced->setup.stages;
+    for (ps_case kind = 0; kind < PS_CASES && stages > 1; kind++) {
+        double need = ps_strategy_stage_need(result, kind);
+        if (ps_has_stage_kind(stages, kind) && need > result->budget.bytes)
+            cli_warn("%s would overflow: %s per device, against a budget of %s that is pooled over "
+                     "the stages; --per-stage holds each stage to it",
+                     stage_label(stages, kind).text, cli_bytes(need).text,
+                     cli_bytes(result->budget.bytes).text);
+    }
+}
+
+static double fullest_stage(const ps_strategy_result *point) {
+    double most = 0;
+    for (ps_case kind = 0; kind < PS_CASES; kind++)
+        if (ps_has_stage_kind(point->priced->setup.stages, kind))
+            most = ps_max(most, ps_strategy_stage_need(point, kind));
+    return most;
+}
+
+void cli_strategy_report_curve(FILE *out, const ps_strategy_curve *curve) {
+    fprintf(out, "  %10s %13s %16s  %-10s  %s\n", "budget", "fullest stage", "time", "status",
+            "setup");
+    for (int at = 0; at < curve->count; at++) {
+        const ps_strategy_result *point = curve->points[at];
+        if (!point->choice) {
+            fprintf(out, "  %10s %13s %16s  %s\n", budget_text(point->budget.bytes).text, "-", "-",
+                    ps_outcome_name(point->outcome));
+            continue;
+        }
+        fprintf(out, "%c %10s %13s %16s  %-10s  %s\n",
+                ps_strategy_dominated(curve->points, curve->count, at) ? ' ' : '*',
+                budget_text(point->budget.bytes).text, cli_bytes(fullest_stage(point)).text,
+                microseconds(ps_strategy_step_time(point)).text, ps_outcome_name(point->outcome),
+                setup_text(point->flow, point->priced->setup).text);
+    }
+    fputs("\n* on the Pareto curve: no other point is as fast in as little memory\n", out);
+}

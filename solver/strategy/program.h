@@ -1,0 +1,56 @@
+/* The program for one priced graph and one case of slowest stage. */
+#ifndef PS_SOLVER_STRATEGY_PROGRAM_H
+#define PS_SOLVER_STRATEGY_PROGRAM_H
+
+#include <math.h>
+
+#include "model/strategy/result.h"
+#include "solver/milp/knapsack.h"
+
+typedef struct ps_strategy_task {
+    const ps_priced *priced;
+    ps_case slowest;
+    ps_budget budget;
+    double ceiling;  /* whatever adds more than this to the objective by itself is left out */
+    bool for_memory; /* minimise memory instead of time; the budget must be finite */
+    bool for_export; /* exact rows, and an objective in microseconds */
+} ps_strategy_task;
+
+/* The activation sizes that may be the largest in one part, and a binary for reaching each. */
+typedef struct ps_peaks {
+    int count;
+    double *bytes; /* ascending; the first is always reached, and has no binary */
+    int first_column;
+} ps_peaks;
+
+typedef struct ps_strategy_program {
+    ps_strategy_task task;
+    ps_milp milp;
+    double unit;        /* the time that 1 in the objective stands for */
+    double dearest;     /* the most that any one option adds to the objective */
+    int *first_column;  /* per node: the binary of its first strategy; the others follow */
+    ps_knapsack *edges; /* per edge: one choice, whose weights are its costs */
+    ps_peaks peaks[PS_POOL + 1];
+    ps_knapsack scratch;
+    ps_arena arena;
+} ps_strategy_program;
+
+/* Release the program even after a failure. */
+ps_status ps_strategy_program_build(ps_strategy_program *program, ps_strategy_task task,
+                                    ps_error *err);
+void ps_strategy_program_release(ps_strategy_program *program);
+
+/* Reads the choice from a solution. If it is not quite within the budget or the levels, adds a row
+ * that excludes it but no valid choice, and returns false. `values` may be changed. */
+bool ps_strategy_program_accept(ps_strategy_program *program, double *values, int *choice);
+
+/* Parts of the build: an edge's columns and rows; then the rows for the budget and the levels. */
+void ps_strategy_add_edge(ps_strategy_program *program, int edge);
+void ps_strategy_add_limits(ps_strategy_program *program);
+
+static inline bool ps_strategy_affordable(const ps_strategy_task *task, int node, double cost) {
+    return isfinite(cost) &&
+           cost * ps_node_weight(task->priced, task->slowest, node) <= task->ceiling;
+}
+
+#endif
