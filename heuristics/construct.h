@@ -14,8 +14,10 @@ typedef struct ps_recipe {
     int extra;    /* and then by this many */
 } ps_recipe;
 
-/* PS_FOLLOW_BLOCK makes it a repeating block; any other preference, the greedy. */
-ps_recipe ps_recipe_plain(ps_preference preference);
+/* Settings that suit most workloads, the most useful first. */
+#define PS_STANDARD_RECIPES 6
+ps_recipe ps_recipe_standard(int index);
+/* Following the block makes a repeating block; any other preference, the greedy. */
 ps_recipe ps_recipe_random(const ps_chain *chain, bool follow_block, ps_random *random);
 ps_recipe ps_recipe_vary(const ps_chain *chain, ps_recipe recipe, ps_random *random);
 

@@ -16,38 +16,56 @@ typedef struct {
     double best_raw; /* the lowest objective before quenching */
 } workshop;
 
-ps_recipe ps_recipe_plain(ps_preference preference) {
-    ps_recipe recipe = {.shape = ps_block_shape_plain(), .preference = preference, .fill = 0.5};
-    /* Spreading the way down lets the first ranks warm up with as many forwards as fit. */
-    recipe.shape.stretch[0][0] = recipe.shape.stretch[1][0] = 4;
-    recipe.shape.stretch[0][1] = recipe.shape.stretch[1][1] = 2;
+/* The steps down the ranks are stretched the most, so that the first ranks warm up with as many
+ * forwards as fit. A fill of 0 keeps every rank busy, which a zero-bubble schedule needs. */
+static const struct {
+    ps_preference preference;
+    double down, up, fill, slack;
+} standards[PS_STANDARD_RECIPES] = {
+    {PS_PREFER_BLOCK, 4, 2, 0, 0},     {PS_PREFER_IN_TURN, 4, 2, 0.5, 1},
+    {PS_PREFER_BLOCK, 1, 1, 0.5, 0},   {PS_PREFER_BLOCK, 2, 1, 0.5, 0},
+    {PS_PREFER_FORWARD, 4, 2, 0.5, 0}, {PS_FOLLOW_BLOCK, 4, 2, 0.25, 0},
+};
+
+ps_recipe ps_recipe_standard(int index) {
+    ps_recipe recipe = {ps_block_shape_plain(), standards[index].preference, standards[index].fill,
+                        standards[index].slack, 0};
+    for (int half = 0; half < 2; half++) {
+        recipe.shape.stretch[half][0] = standards[index].down;
+        recipe.shape.stretch[half][1] = standards[index].up;
+    }
     return recipe;
 }
 
-static void draw_rules(ps_recipe *recipe, ps_random *random) {
-    if (recipe->preference != PS_FOLLOW_BLOCK)
-        recipe->preference = (ps_preference)(ps_random_below(random, 3)
-                                                 ? 1 + ps_random_below(random, PS_PREFERENCES - 1)
-                                                 : PS_PREFER_BLOCK);
-    recipe->fill = ps_min(1, ps_max(0, 1.6 * ps_random_unit(random) - 0.3));
-    recipe->extra = ps_random_below(random, 3) == 0;
-    recipe->slack = ps_random_below(random, 4) == 0 ? ps_random_unit(random) : 0;
+enum { FILL, PREFERENCE, LIMITS, RULES };
+
+static void draw_rule(ps_recipe *recipe, int rule, ps_random *random) {
+    if (rule == FILL || recipe->preference == PS_FOLLOW_BLOCK) {
+        recipe->fill = ps_min(1, ps_max(0, 1.5 * ps_random_unit(random) - 0.35));
+    } else if (rule == PREFERENCE) {
+        int draw = ps_random_below(random, PS_PREFERENCES + 1);
+        recipe->preference = draw % PS_PREFERENCES ? (ps_preference)draw : PS_PREFER_BLOCK;
+    } else {
+        recipe->extra = ps_random_below(random, 3) == 0;
+        recipe->slack = ps_random_below(random, 3) == 0 ? ps_random_unit(random) : 0;
+    }
 }
 
 ps_recipe ps_recipe_random(const ps_chain *chain, bool follow_block, ps_random *random) {
-    ps_recipe recipe = ps_recipe_plain(follow_block ? PS_FOLLOW_BLOCK : PS_PREFER_BLOCK);
-    recipe.shape = ps_block_shape_random(chain, random);
-    draw_rules(&recipe, random);
+    ps_recipe recipe = {.shape = ps_block_shape_random(chain, random),
+                        .preference = follow_block ? PS_FOLLOW_BLOCK : PS_PREFER_BLOCK};
+    for (int rule = 0; rule < RULES; rule++)
+        draw_rule(&recipe, rule, random);
     return recipe;
 }
 
 ps_recipe ps_recipe_vary(const ps_chain *chain, ps_recipe recipe, ps_random *random) {
     int choice = ps_random_below(random, 8);
-    if (choice < 2)
+    if (choice == 0)
         return ps_recipe_random(chain, recipe.preference == PS_FOLLOW_BLOCK, random);
     if (choice < 4)
-        draw_rules(&recipe, random);
-    if (choice != 2)
+        draw_rule(&recipe, ps_random_below(random, RULES), random);
+    if (choice >= 3)
         recipe.shape = ps_block_shape_mutate(chain, recipe.shape, random);
     return recipe;
 }

@@ -141,24 +141,25 @@ static ps_task *named_task(ps_planner *planner, int layout, const ps_named *name
     return task;
 }
 
-/* Whatever the effort, each layout gets the plain greedy and every named schedule; those that
- * search for themselves come last, as they take the longest. */
+/* The first standard recipe, then the named schedules, then the other recipes, and last the named
+ * schedules that search for themselves, as they take the longest. */
+static ps_task *opening(ps_planner *planner, int layout, int index) {
+    int named_count = ps_named_count(), recipe = index > 0 ? index - named_count : 0;
+    if (index == 0 || (recipe > 0 && recipe < PS_STANDARD_RECIPES))
+        return recipe_task(planner, layout, ps_recipe_standard(recipe), 0);
+    bool late = recipe > 0;
+    const ps_named *named = ps_named_at(late ? recipe - PS_STANDARD_RECIPES : index - 1);
+    return named->reads_cap == late ? named_task(planner, layout, named) : NULL;
+}
+
+/* Every layout gets these whatever the effort. */
 static ps_task *next_opening(ps_planner *planner) {
-    static const ps_preference plain[] = {PS_PREFER_BLOCK, PS_PREFER_FORWARD};
-    int named_count = ps_named_count(), per_layout = PS_COUNT(plain) + 2 * named_count;
+    int per_layout = PS_STANDARD_RECIPES + 2 * ps_named_count();
     ps_task *task = NULL;
     while (!task && planner->openings < per_layout * planner->state->front_count) {
         int layout = planner->openings / per_layout, index = planner->openings++ % per_layout;
-        if (!ps_state_is_open(planner->state, layout))
-            continue;
-        if (index < PS_COUNT(plain)) {
-            task = recipe_task(planner, layout, ps_recipe_plain(plain[index]), 0);
-            continue;
-        }
-        index -= PS_COUNT(plain);
-        const ps_named *named = ps_named_at(index % named_count);
-        if (named->reads_cap == (index >= named_count))
-            task = named_task(planner, layout, named);
+        if (ps_state_is_open(planner->state, layout))
+            task = opening(planner, layout, index);
     }
     return task;
 }
@@ -196,8 +197,10 @@ static ps_task *next_build(ps_planner *planner) {
     if (turn % 2 == 1 && wants_cycles(planner, front))
         return new_task(planner, PS_TASK_CYCLE, "cycle", layout, 2 * ticks);
     bool block = !uses(planner, PS_USE_GREEDY) || (uses(planner, PS_USE_BLOCKS) && turn % 3 == 1);
-    bool resume =
-        front->recipe_values[block] < INFINITY && ps_random_below(&planner->random, 3) == 0;
+    /* A task too short to climb far from a random recipe does better to carry on from the best. */
+    double runs = (double)ticks / front->chain->actions / TICKS_PER_START;
+    bool resume = front->recipe_values[block] < INFINITY &&
+                  ps_random_unit(&planner->random) < (runs < 8 ? 0.8 : 0.3);
     ps_recipe recipe = resume
                            ? ps_recipe_vary(front->chain, front->recipes[block], &planner->random)
                            : ps_recipe_random(front->chain, block, &planner->random);
