@@ -252,7 +252,7 @@ static void misuse_is_an_error(void **state) {
     ps_timing *timing;
     workload = workload_of("{" EVEN "}");
     assert_ok(ps_schedule_create_from_csv("0F0,0B0", &schedule, &err), &err);
-    assert_refused(ps_simulate(workload, schedule, &timing, &err), "rank");
+    assert_refused(ps_simulate(workload, schedule, &timing, &err), "microbatches");
     assert_null(timing);
     ps_schedule_destroy(schedule);
     ps_workload_destroy(workload);
