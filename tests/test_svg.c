@@ -128,6 +128,23 @@ static void random_workloads_draw_soundly(void **state) {
     assert_in_range(drawn, 20, 60);
 }
 
+static void the_bubble_axis_stretches_only_for_a_crowded_floor(void **state) {
+    (void)state;
+    ps_workload *workload = test_workload("{'ranks':2,'microbatches':2,'forward':1,'backward':2}");
+    cli_svg_point solved = {1, {.span = 1000, .work = 100}, 1000, NULL};
+    for (int crowded = 0; crowded < 2; crowded++) {
+        cli_svg_point named = {1.2, {.span = crowded ? 105 : 200, .work = 100}, 0, "one"};
+        cli_svg_curve curve = {&solved, 1, &named, 1};
+        capture picture;
+        ps_error err;
+        assert_ok(cli_svg_pareto(start(&picture), workload, &curve, &err), &err);
+        fflush(picture.out);
+        assert_int_equal(strstr(picture.text, "square-root scale") != NULL, crowded);
+        assert_sound(&picture);
+    }
+    ps_workload_free(workload);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_bytes_become_xml_text),
@@ -135,6 +152,7 @@ int main(void) {
         cmocka_unit_test(ticks_are_round_and_within_the_scale),
         cmocka_unit_test(extreme_workloads_draw_soundly),
         cmocka_unit_test(random_workloads_draw_soundly),
+        cmocka_unit_test(the_bubble_axis_stretches_only_for_a_crowded_floor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

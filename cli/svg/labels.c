@@ -49,8 +49,7 @@ static place try_place(const cli_svg_space *space, double x, double y, double wi
     spot.cost = 8 * (covered(space, spot.box) + outside) + distance + 2 * fabs(dy) - dx;
     for (int piece = 0; ring > 0 && piece < CLI_SVG_LINE_BOXES; piece++)
         spot.cost +=
-            covered(space, line_piece(x + dx * NEAREST, y + dy * NEAREST, spot.x, spot.y, piece)) /
-            2;
+            covered(space, line_piece(x + dx * NEAREST, y + dy * NEAREST, spot.x, spot.y, piece));
     return spot;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     const cli_svg_curve *curve;
     memory_unit unit;
     cli_svg_scale memory, bubble; /* in that unit, and in percent */
+    bool stretched;               /* the bubble axis follows the square root */
     cli_svg_space space;
 } plot;
 
@@ -51,8 +52,20 @@ static double x_of(const plot *p, const cli_svg_point *point) {
     return cli_svg_position(&p->memory, ps_min(point->memory / p->unit.size, p->memory.to));
 }
 
+static double y_at(const plot *p, double bubble) {
+    return cli_svg_position(&p->bubble, p->stretched ? sqrt(bubble * p->bubble.to) : bubble);
+}
+
 static double y_of(const plot *p, const cli_svg_point *point) {
-    return cli_svg_position(&p->bubble, bubble_of(p, point));
+    return y_at(p, bubble_of(p, point));
+}
+
+/* Whether most named schedules would lie too close to the floor of an even axis to be labelled. */
+static bool crowds_the_floor(const plot *p, double highest) {
+    int low = 0;
+    for (int i = 0; i < p->curve->named_count; i++)
+        low += bubble_of(p, &p->curve->named[i]) < highest / 6;
+    return 2 * low > p->curve->named_count;
 }
 
 static memory_unit unit_for(const ps_workload *workload, double memory) {
@@ -83,20 +96,33 @@ static void choose_scales(plot *p) {
     p->memory = (cli_svg_scale){0, memory > 0 ? 1.1 * memory / p->unit.size : 1, LEFT,
                                 WIDTH - LEFT - RIGHT};
     p->bubble = (cli_svg_scale){0, ps_max(1, 1.06 * bubble), p->page.y + PLOT_HEIGHT, -PLOT_HEIGHT};
+    p->stretched = crowds_the_floor(p, bubble);
     p->space.bounds = (cli_svg_box){LEFT + 2, p->page.y, WIDTH - LEFT - 6, PLOT_HEIGHT - 2};
+}
+
+static void draw_rule(const plot *p, double bubble) {
+    double y = y_at(p, bubble);
+    cli_svg_line(p->page.out, LEFT, y, WIDTH - RIGHT, y,
+                 "stroke=\"" CLI_SVG_RULE "\" stroke-width=\".6\"");
+    cli_svg_text(p->page.out, LEFT - 7, y + 4,
+                 (cli_svg_font){11, CLI_SVG_MUTED, CLI_SVG_END, false},
+                 cli_svg_format("%g%%", bubble).text);
+}
+
+static void draw_rules(const plot *p) {
+    static const double low_rules[] = {0.1, 0.25,
+                                       0.5}; /* of a step, which a stretch has room for */
+    cli_svg_ticks ticks = cli_svg_ticks_for(&p->bubble, 40);
+    for (int i = 0; i < ticks.count; i++)
+        draw_rule(p, cli_svg_tick(&ticks, i));
+    for (int i = 0; p->stretched && i < PS_COUNT(low_rules); i++)
+        draw_rule(p, low_rules[i] * ticks.step);
 }
 
 static void draw_axes(plot *p) {
     FILE *out = p->page.out;
     double bottom = p->bubble.start;
-    cli_svg_ticks ticks = cli_svg_ticks_for(&p->bubble, 40);
-    for (int i = 0; i < ticks.count; i++) {
-        double value = cli_svg_tick(&ticks, i), y = cli_svg_position(&p->bubble, value);
-        cli_svg_line(out, LEFT, y, WIDTH - RIGHT, y,
-                     "stroke=\"" CLI_SVG_RULE "\" stroke-width=\".6\"");
-        cli_svg_text(out, LEFT - 7, y + 4, (cli_svg_font){11, CLI_SVG_MUTED, CLI_SVG_END, false},
-                     cli_svg_format("%g%%", value).text);
-    }
+    draw_rules(p);
     cli_svg_axis(out, &p->memory, bottom);
     cli_svg_font font = {12, CLI_SVG_INK, CLI_SVG_MIDDLE, false};
     cli_svg_text(
@@ -104,10 +130,11 @@ static void draw_axes(plot *p) {
         cli_svg_format("activation memory per rank%s%s", *p->unit.name ? ", " : "", p->unit.name)
             .text);
     fputs("<g transform=\"rotate(-90)\">", out);
-    cli_svg_text(
-        out, PLOT_HEIGHT / 2.0 - bottom, CLI_SVG_MARGIN + 6, font,
-        cli_svg_format("bubble, as a share of the %s", ps_objective_name(p->workload->objective))
-            .text);
+    cli_svg_text(out, PLOT_HEIGHT / 2.0 - bottom, CLI_SVG_MARGIN + 6, font,
+                 cli_svg_format("bubble, as a share of the %s%s",
+                                ps_objective_name(p->workload->objective),
+                                p->stretched ? " (square-root scale)" : "")
+                     .text);
     fputs("</g>\n", out);
     p->page.y = bottom + CLI_SVG_AXIS_HEIGHT + 14 + CLI_SVG_MARGIN;
 }
@@ -154,8 +181,7 @@ static void draw_curve(plot *p) {
     fputs("<path class=\"band\" fill=\"" BAND "\" d=\"", out);
     trace_curve(p);
     for (int i = p->curve->solved_count - 1; i >= 0; i--)
-        fprintf(out, "L%.1f %.1f", x_of(p, &solved[i]),
-                cli_svg_position(&p->bubble, bound_of(&solved[i])));
+        fprintf(out, "L%.1f %.1f", x_of(p, &solved[i]), y_at(p, bound_of(&solved[i])));
     fputs("z\"/>\n<path class=\"curve\" fill=\"none\" stroke=\"" CURVE "\" stroke-width=\"2\" d=\"",
           out);
     trace_curve(p);
