@@ -12,7 +12,7 @@
 ps_prover ps_bound_quick;
 
 /* Relaxations to a few ranks, searched within the challenge's ticks. It gives no schedule, and
- * stops once it reaches `upper`, which must be finite. */
+ * stops once it reaches `upper`. */
 ps_prover ps_bound_deep;
 
 #endif

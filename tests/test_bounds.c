@@ -7,18 +7,18 @@
 /* Returns whether one of them is tight. */
 static bool check_quick_bounds(const ps_graph *graph, double optimum, int seed) {
     ps_error err;
-    ps_chain chain;
-    assert_ok(ps_chain_init(&chain, graph, &err), &err);
+    ps_route route;
+    assert_ok(ps_route_init(&route, graph, &err), &err);
     bool tight = false;
     for (int i = 0; i < PS_QUICK_BOUNDS; i++) {
         double bound = 0;
-        assert_ok(ps_quick_bounds[i].find(&chain, &bound, &err), &err);
-        bound = ps_lattice_ceil(chain.times, bound);
+        assert_ok(ps_quick_bounds[i].find(&route, &bound, &err), &err);
+        bound = ps_lattice_ceil(route.times, bound);
         test_require(bound <= optimum * (1 + 1e-9), "seed %d: %s gives %.12g, the optimum is %.12g",
                      seed, ps_quick_bounds[i].name, bound, optimum);
         tight |= bound >= optimum * (1 - 1e-9);
     }
-    ps_chain_release(&chain);
+    ps_route_release(&route);
     return tight;
 }
 

@@ -15,26 +15,28 @@ static void require_at_most(double bound, double time, const char *name, int see
                  seed, name, bound, time);
 }
 
-static void check_windows(const ps_chain *chain, const ps_windows *windows, double time, int seed) {
-    for (int at = 0; at < chain->count * chain->graph->microbatches; at++)
+static void check_windows(const ps_route *route, const ps_windows *windows, double time, int seed) {
+    for (int at = 0; at < route->count * route->graph->microbatches; at++)
         require_at_most(windows->head[at] + windows->tail[at], time, "a window", seed);
 }
 
 /* One relaxation drawn at random, at a random width and budget. */
-static void check_relaxation(const ps_chain *chain, const ps_windows *windows, double time,
+static void check_relaxation(const ps_route *route, const ps_windows *windows, double time,
                              ps_random *random, int seed) {
-    ps_keep keep[MAX_RANKS];
-    for (int rank = 0; rank < chain->graph->ranks; rank++)
-        keep[rank] = (ps_keep)ps_random_below(random, 3);
-    keep[ps_random_below(random, chain->graph->ranks)] = PS_KEEP_WHOLE;
+    ps_detail keep[MAX_RANKS];
+    for (int rank = 0; rank < route->graph->ranks; rank++)
+        keep[rank] = (ps_detail)ps_random_below(random, 3);
+    keep[ps_random_below(random, route->graph->ranks)] = PS_KEEP_WHOLE;
     ps_search search = {.aim = ps_random_below(random, 4) ? PS_AIM_BOUND : PS_AIM_OBJECTIVE,
                         .upper = ps_random_below(random, 2) ? 1.05 * time : INFINITY,
                         .width = 1 << ps_random_below(random, 9),
                         .ticks = ps_random_below(random, 4) ? 3000000 : 5000};
     ps_error err;
     ps_shop shop;
-    ps_findings found;
-    assert_ok(ps_shop_init(&shop, chain, windows, keep, &err), &err);
+    ps_search_result found;
+    assert_ok(
+        ps_shop_init(&shop, route, windows, keep, (ps_direction)ps_random_below(random, 2), &err),
+        &err);
     assert_ok(ps_search_run(&shop, &search, &found, &err), &err);
     require_at_most(found.bound, time, "a relaxation", seed);
     ps_shop_release(&shop);
@@ -43,16 +45,16 @@ static void check_relaxation(const ps_chain *chain, const ps_windows *windows, d
 /* `time` is that of some schedule. The provers are told of a slower one, so that they can err. */
 static void check_bounds(const ps_graph *graph, double time, int seed) {
     ps_error err;
-    ps_chain chain;
+    ps_route route;
     ps_windows windows;
-    assert_ok(ps_chain_init(&chain, graph, &err), &err);
-    assert_ok(ps_windows_init(&windows, &chain, &chain.arena, &err), &err);
-    assert_ok(ps_ramps_narrow(&windows, &chain, &err), &err);
-    check_windows(&chain, &windows, time, seed);
+    assert_ok(ps_route_init(&route, graph, &err), &err);
+    assert_ok(ps_windows_init(&windows, &route, &route.arena, &err), &err);
+    assert_ok(ps_ramps_narrow(&windows, &route, &err), &err);
+    check_windows(&route, &windows, time, seed);
     ps_random random = {(uint64_t)seed};
     for (int i = 0; i < 4; i++)
-        check_relaxation(&chain, &windows, time, &random, seed);
-    ps_chain_release(&chain);
+        check_relaxation(&route, &windows, time, &random, seed);
+    ps_route_release(&route);
 
     ps_verdict verdict;
     ps_challenge challenge = {.graph = graph, .upper = 1.1 * time, .ticks = 3000000};

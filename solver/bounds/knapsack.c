@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "solver/bounds/chain.h"
+#include "solver/bounds/route.h"
 
 #define MAX_STEPS 48
 

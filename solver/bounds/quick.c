@@ -4,9 +4,9 @@
 #include "solver/bounds/paths.h"
 #include "solver/bounds/ramps.h"
 
-static ps_status bound_work(const ps_chain *chain, double *bound, ps_error *err) {
+static ps_status bound_work(const ps_route *route, double *bound, ps_error *err) {
     (void)err;
-    const ps_graph *graph = chain->graph;
+    const ps_graph *graph = route->graph;
     *bound = 0;
     for (int rank = 0; rank < graph->ranks; rank++) {
         double late = graph->release[rank] - ps_graph_origin(graph, rank);
@@ -16,38 +16,38 @@ static ps_status bound_work(const ps_chain *chain, double *bound, ps_error *err)
     return PS_OK;
 }
 
-static ps_status bound_ramps(const ps_chain *chain, double *bound, ps_error *err) {
+static ps_status bound_ramps(const ps_route *route, double *bound, ps_error *err) {
     *bound = 0;
-    for (int rank = 0; rank < chain->graph->ranks; rank++) {
+    for (int rank = 0; rank < route->graph->ranks; rank++) {
         ps_ramps ramps;
-        PS_TRY(ps_ramps_find(&ramps, chain, rank, err));
-        *bound = ps_max(*bound, ps_ramps_bound(&ramps, chain->graph->work[rank]));
+        PS_TRY(ps_ramps_find(&ramps, route, rank, err));
+        *bound = ps_max(*bound, ps_ramps_bound(&ramps, route->graph->work[rank]));
     }
     return PS_OK;
 }
 
 /* The least memory x time that one microbatch takes on a rank. */
-static double footprint(const ps_chain *chain, int rank) {
+static double footprint(const ps_route *route, int rank) {
     double area = 0;
-    for (int chunk = 0; chunk < ps_chain_chunks(chain, rank); chunk++) {
-        const ps_link *gradient = ps_chain_gradient(chain, rank, chunk);
+    for (int chunk = 0; chunk < ps_route_chunks(route, rank); chunk++) {
+        const ps_leg *gradient = ps_route_gradient(route, rank, chunk);
         double life =
-            gradient->head + gradient->duration - ps_chain_forward(chain, rank, chunk)->head;
-        area += gradient->activation * life + ps_link_least_retained(gradient) * gradient->weight;
+            gradient->head + gradient->duration - ps_route_forward(route, rank, chunk)->head;
+        area += gradient->activation * life + ps_leg_least_retained(gradient) * gradient->weight;
     }
     return area;
 }
 
-static ps_status bound_little(const ps_chain *chain, double *bound, ps_error *err) {
+static ps_status bound_little(const ps_route *route, double *bound, ps_error *err) {
     (void)err;
-    const ps_graph *graph = chain->graph;
+    const ps_graph *graph = route->graph;
     *bound = 0;
     for (int rank = 0; rank < graph->ranks; rank++) {
-        double area = graph->microbatches * footprint(chain, rank);
+        double area = graph->microbatches * footprint(route, rank);
         if (area <= 0)
             continue;
-        double late = ps_chain_forward(chain, rank, 0)->head - ps_graph_origin(graph, rank);
-        *bound = ps_max(*bound, late + area / chain->room[rank]);
+        double late = ps_route_forward(route, rank, 0)->head - ps_graph_origin(graph, rank);
+        *bound = ps_max(*bound, late + area / route->room[rank]);
     }
     return PS_OK;
 }
@@ -58,9 +58,9 @@ const ps_quick_bound ps_quick_bounds[PS_QUICK_BOUNDS] = {{"work", bound_work},
                                                          {"warm-up and cool-down", bound_ramps},
                                                          {"Little's law", bound_little}};
 
-void ps_verdict_raise(ps_verdict *verdict, const ps_chain *chain, double bound, const char *name) {
-    bound = ps_lattice_ceil(chain->times, bound);
-    if (verdict->name && bound <= verdict->bound * (1 + 1e-12))
+void ps_verdict_raise(ps_verdict *verdict, const ps_route *route, double bound, const char *name) {
+    bound = ps_lattice_ceil(route->times, bound);
+    if (verdict->name && !ps_bound_exceeds(bound, verdict->bound))
         return;
     verdict->bound = bound;
     verdict->name = name;
@@ -69,13 +69,13 @@ void ps_verdict_raise(ps_verdict *verdict, const ps_chain *chain, double bound, 
 ps_status ps_bound_quick(const ps_challenge *challenge, ps_verdict *verdict, ps_error *err) {
     const ps_graph *graph = challenge->graph;
     *verdict = (ps_verdict){.ticks = (int64_t)graph->stages * (8 * graph->microbatches + 1000)};
-    ps_chain chain;
-    ps_status status = ps_chain_init(&chain, graph, err);
+    ps_route route;
+    ps_status status = ps_route_init(&route, graph, err);
     for (int i = 0; i < PS_QUICK_BOUNDS && status == PS_OK; i++) {
         double bound = 0;
-        status = ps_quick_bounds[i].find(&chain, &bound, err);
-        ps_verdict_raise(verdict, &chain, bound, ps_quick_bounds[i].name);
+        status = ps_quick_bounds[i].find(&route, &bound, err);
+        ps_verdict_raise(verdict, &route, bound, ps_quick_bounds[i].name);
     }
-    ps_chain_release(&chain);
+    ps_route_release(&route);
     return status;
 }

@@ -17,9 +17,9 @@ static int slots_for(int states) {
     return slots;
 }
 
-ps_status ps_layer_init(ps_layer *layer, const ps_states *states, int capacity, ps_error *err) {
-    *layer = (ps_layer){.states = states, .capacity = capacity};
-    layer->records = ps_resize(NULL, (size_t)capacity + 1, states->size);
+ps_status ps_layer_init(ps_layer *layer, const ps_space *space, int capacity, ps_error *err) {
+    *layer = (ps_layer){.space = space, .capacity = capacity};
+    layer->records = ps_resize(NULL, (size_t)capacity + 1, space->size);
     layer->slots = ps_resize(NULL, (size_t)slots_for(capacity + 1), sizeof *layer->slots);
     return layer->records && layer->slots ? PS_OK : PS_FAIL_NOMEM(err);
 }
@@ -35,10 +35,10 @@ void ps_layer_clear(ps_layer *layer, int expected) {
     memset(layer->slots, 0xff, (size_t)layer->slot_count * sizeof *layer->slots);
 }
 
-static uint32_t hash_key(const ps_states *states, const ps_state *state) {
-    const char *key = (const char *)ps_state_key(states, state);
+static uint32_t hash_key(const ps_space *space, const ps_partial *state) {
+    const char *key = (const char *)ps_partial_key(space, state);
     uint64_t hash = 0;
-    for (size_t at = 0; at < states->key_size; at += sizeof hash) {
+    for (size_t at = 0; at < space->key_size; at += sizeof hash) {
         uint64_t word;
         memcpy(&word, key + at, sizeof word);
         hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
@@ -47,22 +47,22 @@ static uint32_t hash_key(const ps_states *states, const ps_state *state) {
     return (uint32_t)((hash * 0x9e3779b97f4a7c15U) >> 32);
 }
 
-static struct ps_slot *find_slot(const ps_layer *layer, const ps_state *state) {
-    const ps_states *states = layer->states;
-    uint32_t hash = hash_key(states, state), mask = (uint32_t)layer->slot_count - 1;
+static struct ps_slot *find_slot(const ps_layer *layer, const ps_partial *state) {
+    const ps_space *space = layer->space;
+    uint32_t hash = hash_key(space, state), mask = (uint32_t)layer->slot_count - 1;
     for (uint32_t at = hash;; at++) {
         struct ps_slot *slot = &layer->slots[at & mask];
         if (slot->first < 0) {
             slot->hash = hash;
             return slot;
         }
-        if (slot->hash == hash && memcmp(ps_state_key(states, ps_layer_state(layer, slot->first)),
-                                         ps_state_key(states, state), states->key_size) == 0)
+        if (slot->hash == hash && memcmp(ps_partial_key(space, ps_layer_state(layer, slot->first)),
+                                         ps_partial_key(space, state), space->key_size) == 0)
             return slot;
     }
 }
 
-static bool nowhere_later(const ps_state *a, const ps_state *b, int times, double tolerance) {
+static bool nowhere_later(const ps_partial *a, const ps_partial *b, int times, double tolerance) {
     if (a->lateness > b->lateness + times * tolerance)
         return false;
     for (int i = 0; i < times; i++)
@@ -72,19 +72,19 @@ static bool nowhere_later(const ps_state *a, const ps_state *b, int times, doubl
 }
 
 bool ps_layer_add_draft(ps_layer *layer) {
-    const ps_states *states = layer->states;
-    ps_state *draft = ps_layer_draft(layer);
+    const ps_space *space = layer->space;
+    ps_partial *draft = ps_layer_draft(layer);
     struct ps_slot *slot = find_slot(layer, draft);
-    int times = ps_state_times(states, draft), home = layer->count;
+    int times = ps_partial_times(space, draft), home = layer->count;
     /* In a relaxation the past may differ, so whoever stays takes the lower bound. */
     for (int32_t *link = &slot->first; *link >= 0;) {
-        ps_state *other = ps_layer_state(layer, *link);
+        ps_partial *other = ps_layer_state(layer, *link);
         layer->ticks += 12;
-        if (home == layer->count && nowhere_later(other, draft, times, states->tolerance)) {
+        if (home == layer->count && nowhere_later(other, draft, times, space->tolerance)) {
             other->bound = ps_min(other->bound, draft->bound);
             return true;
         }
-        if (nowhere_later(draft, other, times, states->tolerance)) {
+        if (nowhere_later(draft, other, times, space->tolerance)) {
             draft->bound = ps_min(draft->bound, other->bound);
             other->bound = INFINITY;
             home = *link;
@@ -95,7 +95,7 @@ bool ps_layer_add_draft(ps_layer *layer) {
     }
     draft->next = slot->first;
     if (home < layer->count)
-        memcpy(ps_layer_state(layer, home), draft, states->size);
+        memcpy(ps_layer_state(layer, home), draft, space->size);
     else if (layer->count < layer->capacity)
         layer->count++;
     else

@@ -6,7 +6,7 @@
 #include "solver/exact/state.h"
 
 typedef struct ps_layer {
-    const ps_states *states;
+    const ps_space *space;
     int capacity; /* in states */
     int count;    /* with those that were dominated later, whose bound is INFINITY */
     char *records;
@@ -16,16 +16,16 @@ typedef struct ps_layer {
 } ps_layer;
 
 /* Release it even after a failure. */
-ps_status ps_layer_init(ps_layer *layer, const ps_states *states, int capacity, ps_error *err);
+ps_status ps_layer_init(ps_layer *layer, const ps_space *space, int capacity, ps_error *err);
 void ps_layer_release(ps_layer *layer);
 /* Empties it, to receive about `expected` states. */
 void ps_layer_clear(ps_layer *layer, int expected);
 
-static inline ps_state *ps_layer_state(const ps_layer *layer, int index) {
-    return (ps_state *)(layer->records + (size_t)index * layer->states->size);
+static inline ps_partial *ps_layer_state(const ps_layer *layer, int index) {
+    return (ps_partial *)(layer->records + (size_t)index * layer->space->size);
 }
 /* Where to build a state before adding it. There is always room for it. */
-static inline ps_state *ps_layer_draft(const ps_layer *layer) {
+static inline ps_partial *ps_layer_draft(const ps_layer *layer) {
     return ps_layer_state(layer, layer->count);
 }
 /* Adds the settled draft, unless it is dominated. False if it is lost for lack of room. */

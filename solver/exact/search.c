@@ -4,25 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "solver/bounds/quick.h"
 #include "solver/exact/layer.h"
 #include "solver/exact/trail.h"
 
 #define LAYER_BYTES (32 << 20)
-#define MAX_TRAIL (8 << 20)
+#define MAX_TRAIL (4 << 20)
 #define CHILDREN 3 /* the room in a layer, per state of its width */
+#define GROWTH 5
+#define MIN_WIDTH 16
+#define PACE 1.5 /* layers vary, so one may take this much more than its share */
 #define TICKS_PER_POLL 1000000
 
 typedef struct {
-    double bound, idle;
+    double bound, promise;
     int index;
 } entry;
 
 typedef struct {
     const ps_search *search;
-    ps_states states;
+    ps_space space;
     ps_layer layers[2], *current, *next;
     entry *entries; /* the states of `current` to expand */
     int entry_count;
+    int width, widest, depth;
     ps_trail trail;
     double cutoff;    /* states with this bound are dropped */
     double pruned;    /* the least bound dropped for reaching the cutoff */
@@ -55,39 +60,44 @@ static void abandon(pass *p, double bound) {
 
 static int by_promise(const void *left, const void *right) {
     const entry *a = left, *b = right;
-    if (a->bound != b->bound)
-        return a->bound < b->bound ? -1 : 1;
-    if (a->idle != b->idle)
-        return a->idle < b->idle ? -1 : 1;
+    if (a->promise != b->promise)
+        return a->promise < b->promise ? -1 : 1;
     return a->index - b->index;
+}
+
+static int by_bound(const void *left, const void *right) {
+    const entry *a = left, *b = right;
+    return a->bound == b->bound ? by_promise(a, b) : a->bound < b->bound ? -1 : 1;
 }
 
 static void pick_entries(pass *p) {
     p->entry_count = 0;
     for (int i = 0; i < p->current->count; i++) {
-        const ps_state *state = ps_layer_state(p->current, i);
+        const ps_partial *state = ps_layer_state(p->current, i);
         if (state->bound < p->cutoff)
-            p->entries[p->entry_count++] = (entry){state->bound, state->idle, i};
+            p->entries[p->entry_count++] = (entry){state->bound, state->promise, i};
         else
             p->pruned = ps_min(p->pruned, state->bound);
     }
-    if (p->entry_count <= p->search->width)
+    p->widest = ps_imax(p->widest, ps_imin(p->entry_count, p->width));
+    if (p->entry_count <= p->width)
         return;
-    qsort(p->entries, (size_t)p->entry_count, sizeof *p->entries, by_promise);
+    qsort(p->entries, (size_t)p->entry_count, sizeof *p->entries,
+          p->search->aim == PS_AIM_BOUND ? by_bound : by_promise);
     p->ticks += 120 * (int64_t)p->entry_count;
-    p->entry_count = p->search->width;
-    abandon(p, p->entries[p->entry_count].bound);
+    while (p->entry_count > p->width)
+        abandon(p, p->entries[--p->entry_count].bound);
 }
 
-static void expand(pass *p, const ps_state *state) {
+static void expand(pass *p, const ps_partial *state) {
     int parent = p->search->aim == PS_AIM_SCHEDULE ? ps_trail_add(&p->trail, state) : -1;
     for (uint32_t options = state->options; options; options &= options - 1) {
-        ps_state *child = ps_layer_draft(p->next);
-        memcpy(child, state, p->states.size);
+        ps_partial *child = ps_layer_draft(p->next);
+        memcpy(child, state, p->space.size);
         child->parent = parent;
-        ps_state_choose(&p->states, child, __builtin_ctz(options));
-        ps_state_settle(&p->states, child, p->cutoff);
-        p->ticks += p->states.ticks_per_step;
+        ps_partial_choose(&p->space, child, __builtin_ctz(options));
+        ps_partial_settle(&p->space, child, p->cutoff);
+        p->ticks += p->space.ticks_per_step;
         if (child->bound >= p->cutoff)
             p->pruned = ps_min(p->pruned, child->bound);
         else if (!ps_layer_add_draft(p->next))
@@ -95,8 +105,17 @@ static void expand(pass *p, const ps_state *state) {
     }
 }
 
+/* Narrows the pass if layers as dear as the last would use up its ticks too soon. */
+static void pace(pass *p, int64_t layer_ticks) {
+    int layers = ps_imax(p->search->horizon - p->depth, (p->space.shop->decisions - p->depth) / 8);
+    double allowed = PACE * (double)(p->search->ticks - ticks_spent(p)) / (layers + 2);
+    double width = p->entry_count * allowed / (double)(layer_ticks + 1);
+    p->width = (int)ps_max(ps_imin(MIN_WIDTH, p->search->width), ps_min(width, p->search->width));
+}
+
 /* Makes one more decision in every state. False if the pass must stop. */
 static bool advance(pass *p) {
+    int64_t before = ticks_spent(p);
     int children = 0;
     for (int i = 0; i < p->entry_count; i++)
         children += __builtin_popcount(ps_layer_state(p->current, p->entries[i].index)->options);
@@ -110,6 +129,8 @@ static bool advance(pass *p) {
     ps_layer *done = p->current;
     p->current = p->next;
     p->next = done;
+    p->depth++;
+    pace(p, ticks_spent(p) - before);
     pick_entries(p);
     return true;
 }
@@ -117,59 +138,70 @@ static bool advance(pass *p) {
 static const entry *best_entry(const pass *p) {
     const entry *best = NULL;
     for (int i = 0; i < p->entry_count; i++)
-        if (!best || by_promise(&p->entries[i], best) < 0)
+        if (!best || by_bound(&p->entries[i], best) < 0)
             best = &p->entries[i];
     return best;
 }
 
-static ps_status run(pass *p, ps_findings *findings, ps_error *err) {
+static bool worth_going_on(const pass *p) {
+    if (p->depth == p->space.shop->decisions || p->entry_count == 0)
+        return false;
+    return p->search->earliest ? isinf(p->abandoned) : p->cutoff > p->search->lower;
+}
+
+static ps_status run(pass *p, ps_search_result *result, ps_error *err) {
     const ps_search *search = p->search;
     ps_layer_clear(p->current, 1);
-    ps_state_start(&p->states, ps_layer_draft(p->current));
+    ps_partial_start(&p->space, ps_layer_draft(p->current));
     ps_layer_add_draft(p->current);
     pick_entries(p);
-    int left = p->states.shop->decisions;
-    while (left > 0 && p->entry_count > 0 && p->cutoff > search->lower && advance(p)) {
-        findings->widest = ps_imax(findings->widest, p->entry_count);
-        left--;
-    }
+    while (worth_going_on(p) && advance(p))
+        continue;
+    int left = p->space.shop->decisions - p->depth;
     const entry *best = best_entry(p);
     if (best && left > 0)
         abandon(p, best->bound);
     double reached = ps_min(p->pruned, best ? best->bound : INFINITY);
-    findings->bound = ps_min(reached, p->abandoned);
-    findings->complete = isinf(p->abandoned) || (best && left == 0 && best->bound <= p->abandoned);
-    findings->ticks = ticks_spent(p);
-    findings->objective = best && left == 0 ? best->bound : INFINITY;
+    result->bound = ps_min(reached, p->abandoned);
+    result->exhaustive = isinf(p->abandoned);
+    result->complete = result->exhaustive || (best && left == 0 && best->bound <= p->abandoned);
+    result->depth = p->depth;
+    result->widest = p->widest;
+    result->ticks = ticks_spent(p);
+    result->objective = best && left == 0 ? best->bound : INFINITY;
     if (!best || left > 0 || search->aim != PS_AIM_SCHEDULE)
         return PS_OK;
-    return ps_trail_schedule(&p->trail, p->states.shop, ps_layer_state(p->current, best->index),
-                             &findings->schedule, err);
+    return ps_trail_schedule(&p->trail, p->space.shop, ps_layer_state(p->current, best->index),
+                             &result->schedule, err);
 }
 
 /* A schedule that is faster at all is faster by a whole step of the lattice. */
-static double cutoff_for(const ps_chain *chain, double upper) {
-    double reachable = ps_lattice_ceil(chain->times, upper);
-    return ps_min(upper * (1 - 1e-10), reachable - 0.5 * chain->times.step);
+static double cutoff_for(const ps_route *route, double upper) {
+    double reachable = ps_lattice_ceil(route->times, upper);
+    return ps_min(upper * (1 - PS_BOUND_NOISE), reachable - 0.5 * route->times.step);
 }
 
-ps_status ps_search_run(const ps_shop *shop, const ps_search *search, ps_findings *findings,
+ps_status ps_search_run(const ps_shop *shop, const ps_search *search, ps_search_result *result,
                         ps_error *err) {
-    *findings = (ps_findings){0};
+    *result = (ps_search_result){0};
     pass p = {.search = search,
-              .cutoff = cutoff_for(shop->chain, search->upper),
+              .width = search->width,
+              .cutoff = cutoff_for(shop->route, search->upper),
               .pruned = INFINITY,
               .abandoned = INFINITY};
     p.current = &p.layers[0];
     p.next = &p.layers[1];
     int capacity = CHILDREN * search->width + 32;
-    ps_states_init(&p.states, shop, &p.arena);
+    ps_space_init(&p.space, shop, &p.arena);
+    p.space.earliest = search->earliest;
+    for (int at = 0; search->earliest && at < shop->microbatches * shop->leg_jobs; at++)
+        search->earliest[at] = INFINITY;
     p.entries = PS_ARENA_NEW(&p.arena, entry, capacity);
     ps_status status = p.arena.failed ? PS_FAIL_NOMEM(err) : PS_OK;
     for (int i = 0; i < 2 && status == PS_OK; i++)
-        status = ps_layer_init(&p.layers[i], &p.states, capacity, err);
+        status = ps_layer_init(&p.layers[i], &p.space, capacity, err);
     if (status == PS_OK)
-        status = run(&p, findings, err);
+        status = run(&p, result, err);
     ps_layer_release(&p.layers[0]);
     ps_layer_release(&p.layers[1]);
     ps_trail_release(&p.trail);
@@ -177,16 +209,27 @@ ps_status ps_search_run(const ps_shop *shop, const ps_search *search, ps_finding
     return status;
 }
 
-int ps_search_next_width(const ps_shop *shop, const ps_search *last, const ps_findings *findings,
-                         double growth) {
-    if (ps_control_stopped(last->control))
-        return 0;
-    double affordable =
-        0.8 * (double)(last->ticks - findings->ticks) / (double)(findings->ticks + 1);
+static double max_width(const ps_shop *shop) {
+    return (double)LAYER_BYTES / CHILDREN / (double)ps_partial_size(shop);
+}
+
+bool ps_search_widen(const ps_shop *shop, ps_search *search, const ps_search_result *last) {
+    search->ticks -= last->ticks;
+    search->horizon = last->depth;
     /* If there is only enough for one more pass, it takes all. */
-    double width = last->width * (affordable < growth * 3 ? affordable : growth);
-    width = ps_min(width, (double)LAYER_BYTES / CHILDREN / (double)ps_state_size(shop));
-    if (last->aim == PS_AIM_SCHEDULE)
+    double affordable = (double)search->ticks / (double)(last->ticks + 1);
+    double width = search->width * (affordable < 4 * GROWTH ? affordable : GROWTH);
+    width = ps_min(width, max_width(shop));
+    if (search->aim == PS_AIM_SCHEDULE)
         width = ps_min(width, (double)MAX_TRAIL / shop->decisions);
-    return width < 1.5 * last->width ? 0 : (int)width;
+    bool paced = last->widest < search->width / 2;
+    if (paced || width < 1.5 * search->width || ps_control_stopped(search->control))
+        return false;
+    search->width = (int)width;
+    return true;
+}
+
+int ps_search_width_for(const ps_shop *shop, double ticks) {
+    double per_state = CHILDREN * (double)ps_partial_ticks(shop);
+    return (int)ps_min(ticks / per_state / shop->decisions, max_width(shop));
 }

@@ -15,27 +15,31 @@ typedef enum {
 
 typedef struct ps_search {
     ps_aim aim;
-    double upper; /* states that cannot beat it are dropped */
-    double lower; /* a pass for the bound ends once it cannot beat this */
-    int width;    /* the most states to expand in a layer */
+    double upper;     /* states that cannot beat it are dropped */
+    double lower;     /* a pass for the bound ends once it cannot beat this */
+    int width;        /* the most states to expand in a layer */
+    double *earliest; /* see ps_space; if the pass is exhaustive, heads for what beats `upper` */
+    int horizon;      /* how many layers the ticks must last; the width shrinks to see to it */
     int64_t ticks;
     ps_control *control;
 } ps_search;
 
-typedef struct ps_findings {
+typedef struct ps_search_result {
     double bound;
     double objective;      /* of the best complete state; INFINITY if none beat `upper` */
     ps_schedule *schedule; /* of that state, or NULL; the caller frees it */
     bool complete;         /* neither the width nor the ticks held the bound back */
-    int widest;
+    bool exhaustive;       /* no state was given up */
+    int widest, depth;
     int64_t ticks;
-} ps_findings;
+} ps_search_result;
 
-ps_status ps_search_run(const ps_shop *shop, const ps_search *search, ps_findings *findings,
+ps_status ps_search_run(const ps_shop *shop, const ps_search *search, ps_search_result *result,
                         ps_error *err);
-/* The width for another pass after an incomplete one: `growth` times as much, as far as the ticks
- * left and the search's memory allow. 0 if such a pass would be little wider than the last. */
-int ps_search_next_width(const ps_shop *shop, const ps_search *last, const ps_findings *findings,
-                         double growth);
+/* Sets up a wider pass with the ticks that the last one left. False if they, or the limit on
+ * memory, allow none that is worth running. */
+bool ps_search_widen(const ps_shop *shop, ps_search *search, const ps_search_result *last);
+/* The width at which a pass through every layer would take about `ticks`. */
+int ps_search_width_for(const ps_shop *shop, double ticks);
 
 #endif

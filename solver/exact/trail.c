@@ -7,7 +7,7 @@ struct ps_mark {
     int32_t choice; /* -1 at the root, and after a choice that ran as a B */
 };
 
-int ps_trail_add(ps_trail *trail, const ps_state *state) {
+int ps_trail_add(ps_trail *trail, const ps_partial *state) {
     if (trail->count == trail->capacity) {
         int capacity = 2 * trail->capacity + 1024;
         struct ps_mark *marks = ps_resize(trail->marks, (size_t)capacity, sizeof *marks);
@@ -29,26 +29,26 @@ void ps_trail_release(ps_trail *trail) {
 typedef struct {
     const ps_shop *shop;
     ps_schedule *schedule;
-    int *count, *weighed; /* per link task */
-    bool *awaits_weight;  /* per link task and microbatch */
+    int *count, *weighed; /* per leg job */
+    bool *awaits_weight;  /* per leg job and microbatch */
 } reader;
 
-static void read_link(reader *r, int t, bool fused) {
-    const ps_link *link = &r->shop->chain->links[r->shop->tasks[t].link];
-    ps_kind kind = link->forward ? PS_F : link->splits && !fused ? PS_I : PS_B;
+static void read_leg(reader *r, int t, bool fused) {
+    const ps_leg *leg = &r->shop->route->legs[r->shop->jobs[t].leg];
+    ps_kind kind = leg->forward ? PS_F : leg->splits && !fused ? PS_I : PS_B;
     r->awaits_weight[t * r->shop->microbatches + r->count[t]] = kind == PS_I;
-    ps_schedule_append(r->schedule, link->rank, (ps_action){kind, link->stage, r->count[t]++});
+    ps_schedule_append(r->schedule, leg->rank, (ps_action){kind, leg->stage, r->count[t]++});
 }
 
 /* Any pending W of the pool will do. */
 static void read_weight(reader *r, int pool) {
-    for (int t = 0; t < r->shop->link_tasks; t++) {
-        const ps_link *link = &r->shop->chain->links[r->shop->tasks[t].link];
-        while (r->shop->tasks[t].pool == pool && r->weighed[t] < r->count[t]) {
+    for (int t = 0; t < r->shop->leg_jobs; t++) {
+        const ps_leg *leg = &r->shop->route->legs[r->shop->jobs[t].leg];
+        while (r->shop->jobs[t].feeds == pool && r->weighed[t] < r->count[t]) {
             int microbatch = r->weighed[t]++;
             if (r->awaits_weight[t * r->shop->microbatches + microbatch]) {
-                ps_schedule_append(r->schedule, link->rank,
-                                   (ps_action){PS_W, link->stage, microbatch});
+                ps_schedule_append(r->schedule, leg->rank,
+                                   (ps_action){PS_W, leg->stage, microbatch});
                 return;
             }
         }
@@ -57,22 +57,22 @@ static void read_weight(reader *r, int pool) {
 
 static void read_choices(reader *r, const int *choices) {
     for (int d = 0; d < r->shop->decisions; d++) {
-        if (choices[d] >= r->shop->link_tasks)
+        if (choices[d] >= r->shop->leg_jobs)
             read_weight(r, choices[d]);
         else if (choices[d] >= 0)
-            read_link(r, choices[d], d + 1 < r->shop->decisions && choices[d + 1] < 0);
+            read_leg(r, choices[d], d + 1 < r->shop->decisions && choices[d + 1] < 0);
     }
 }
 
-ps_status ps_trail_schedule(ps_trail *trail, const ps_shop *shop, const ps_state *last,
+ps_status ps_trail_schedule(ps_trail *trail, const ps_shop *shop, const ps_partial *last,
                             ps_schedule **out, ps_error *err) {
     int at = ps_trail_add(trail, last);
     ps_arena arena = {0};
     int *choices = PS_ARENA_NEW(&arena, int, shop->decisions);
-    reader r = {shop, ps_schedule_new(&shop->chain->graph->layout, shop->microbatches),
-                PS_ARENA_NEW(&arena, int, shop->link_tasks),
-                PS_ARENA_NEW(&arena, int, shop->link_tasks),
-                PS_ARENA_NEW(&arena, bool, shop->link_tasks * shop->microbatches)};
+    reader r = {shop, ps_schedule_new(&shop->route->graph->layout, shop->microbatches),
+                PS_ARENA_NEW(&arena, int, shop->leg_jobs),
+                PS_ARENA_NEW(&arena, int, shop->leg_jobs),
+                PS_ARENA_NEW(&arena, bool, shop->leg_jobs * shop->microbatches)};
     bool failed = trail->failed || arena.failed || !r.schedule;
     if (!failed) {
         for (int d = shop->decisions - 1; d >= 0; d--, at = trail->marks[at].parent)

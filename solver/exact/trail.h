@@ -13,9 +13,9 @@ typedef struct ps_trail {
 } ps_trail;
 
 /* Records how the state was reached, and returns the `parent` for its children. */
-int ps_trail_add(ps_trail *trail, const ps_state *state);
+int ps_trail_add(ps_trail *trail, const ps_partial *state);
 /* The schedule behind a complete state of a shop that keeps every rank whole. */
-ps_status ps_trail_schedule(ps_trail *trail, const ps_shop *shop, const ps_state *last,
+ps_status ps_trail_schedule(ps_trail *trail, const ps_shop *shop, const ps_partial *last,
                             ps_schedule **out, ps_error *err);
 void ps_trail_release(ps_trail *trail);
 
