@@ -88,7 +88,8 @@ def contest(program: str, model: str, workload: Json, effort: str) -> Outcome:
 def outcomes(program: str, max_ranks: int, effort: str) -> Iterator[Outcome]:
     for model, costs in MODELS.items():
         for ranks, microbatches in (shape for shape in SHAPES if shape[0] <= max_ranks):
-            workload = {"ranks": ranks, "microbatches": microbatches, **LANGUAGE_MODEL, **costs}
+            counts: Json = {"ranks": ranks, "microbatches": microbatches}
+            workload = {**counts, **LANGUAGE_MODEL, **costs}
             for cap in caps(program, workload):
                 yield contest(program, model, {**workload, "memory_limit": cap}, effort)
 

@@ -42,7 +42,7 @@ static place try_place(const cli_svg_space *space, double x, double y, double wi
     double dx = cos(angle), dy = sin(angle), side = ps_max(fabs(dx), fabs(dy));
     place spot = {.x = x + dx * distance, .y = y + dy * distance, .ring = ring};
     spot.anchor = fabs(dx) < 0.1 ? CLI_SVG_MIDDLE : dx > 0 ? CLI_SVG_START : CLI_SVG_END;
-    spot.box = (cli_svg_box){spot.x - spot.anchor * width / 2,
+    spot.box = (cli_svg_box){spot.x - (int)spot.anchor * width / 2,
                              spot.y + (dy / side - 1) * LABEL_HEIGHT / 2, width, LABEL_HEIGHT};
     double outside = width * LABEL_HEIGHT - shared_area(spot.box, space->bounds);
     /* Other things being equal, a label reads best straight to the right of its point. */
