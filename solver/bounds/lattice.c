@@ -40,7 +40,7 @@ double ps_lattice_ceil(ps_lattice lattice, double value) {
         return value;
     double noise = NOISE * ps_max(fabs(value), lattice.largest);
     double rounded = ceil((value - noise) / lattice.step) * lattice.step;
-    return rounded > value + noise ? rounded : value;
+    return ps_max(rounded, value);
 }
 
 double ps_lattice_floor(ps_lattice lattice, double value) {

@@ -68,9 +68,9 @@ static ps_status run_pass(ps_relaxer *relaxer, const ps_shop *shop, ps_search *s
     search->control = relaxer->challenge->control;
     PS_TRY(ps_search_run(shop, search, found, relaxer->err));
     relaxer->verdict->ticks += found->ticks;
-    const char *name = shop->machine_count == 1   ? "one rank"
-                       : shop->machine_count == 2 ? "two ranks"
-                                                  : "several ranks";
+    const char *name = shop->machine_count == 1   ? "one-rank relaxation"
+                       : shop->machine_count == 2 ? "two-rank relaxation"
+                                                  : "multi-rank relaxation";
     ps_verdict_raise(relaxer->verdict, &relaxer->route, ps_min(found->bound, search->upper), name);
     return PS_OK;
 }

@@ -48,9 +48,20 @@ static void add_modules(test_case *c, ps_random *random) {
               &err);
 }
 
+/* Takes the values off any lattice. They only shrink, so a cap that fitted still does. */
+static void roughen(ps_values *values, ps_random *random) {
+    for (int i = 0; i < values->count; i++)
+        values->list[i] *= 1 - 0.3 * ps_random_unit(random);
+}
+
 test_case test_case_random(uint64_t seed, int max_actions, bool modules) {
     ps_random random = ps_random_stream(seed, (uint64_t)max_actions);
-    test_case c = test_case_of(test_random_workload(&random, max_actions));
+    ps_workload *workload = test_random_workload(&random, max_actions);
+    ps_values *lists[] = {&workload->forward, &workload->backward_input, &workload->backward_weight,
+                          &workload->comm,    &workload->activation,     &workload->retained};
+    for (int i = 0; seed % 7 == 6 && i < PS_COUNT(lists); i++)
+        roughen(lists[i], &random);
+    test_case c = test_case_of(workload);
     if (modules)
         add_modules(&c, &random);
     return c;
@@ -68,6 +79,20 @@ double test_case_time(const test_case *c, const ps_schedule *schedule) {
     double time = ps_figures_value(replay->figures, c->workload->objective);
     ps_replay_free(replay);
     return time;
+}
+
+test_case test_case_worked_example(void) {
+    return test_case_of(
+        test_workload("{'ranks':2,'microbatches':6,'placement':'linear','forward':2,"
+                      "'backward_input':2,'backward_weight':1,'comm':1,'memory_limit':2}"));
+}
+
+ps_verdict test_prove(ps_prover *prover, const ps_graph *graph, double upper, int64_t ticks) {
+    ps_error err;
+    ps_verdict verdict;
+    ps_challenge challenge = {.graph = graph, .upper = upper, .ticks = ticks};
+    assert_ok(prover(&challenge, &verdict, &err), &err);
+    return verdict;
 }
 
 int test_rounds(int usual) {
