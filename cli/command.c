@@ -5,13 +5,16 @@
 
 #include "model/formats/json.h"
 
-/* Messages quote users' files, whose control characters must not reach the terminal. */
+void cli_make_printable(char *text) {
+    for (; *text; text++)
+        if (((unsigned char)*text < ' ' && *text != '\n') || *text == '\x7F')
+            *text = '?';
+}
+
 static void print_message(const char *label, const char *message) {
     char safe[1024];
     snprintf(safe, sizeof safe, "%s", message);
-    for (char *at = safe; *at; at++)
-        if (((unsigned char)*at < ' ' && *at != '\n') || *at == '\x7F')
-            *at = '?';
+    cli_make_printable(safe);
     cli_progress_end();
     fprintf(stderr, "pipesolve: %s%s\n", label, safe);
 }

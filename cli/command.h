@@ -64,6 +64,8 @@ bool cli_interrupted(void);
 /* Erases the progress line; call it before printing. */
 void cli_progress_end(void);
 
+/* Turns control characters into '?', for text from users' files that goes to a terminal. */
+void cli_make_printable(char *text);
 /* Prints the error to stderr and returns its exit status. */
 int cli_fail(const ps_error *err);
 void cli_warn(const char *format, ...) PS_PRINTF(1, 2);

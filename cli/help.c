@@ -9,8 +9,7 @@
 #define FLAG_HELP_COLUMN 30
 #define SUMMARY_COLUMN 13
 
-/* Continues a line that has `column` characters, wrapping to `indent`. Newlines are kept. */
-static void print_wrapped(FILE *file, const char *text, int column, int indent) {
+void cli_print_wrapped(FILE *file, const char *text, int column, int indent) {
     if (column > 0 && column + 2 > indent) {
         fputc('\n', file);
         column = 0;
@@ -45,7 +44,7 @@ static void print_flag(FILE *file, const cli_flag *flag) {
                               : fprintf(file, "      --%s", flag->name);
     if (flag->placeholder)
         column += fprintf(file, " %s", flag->placeholder);
-    print_wrapped(file, flag->help, column, FLAG_HELP_COLUMN);
+    cli_print_wrapped(file, flag->help, column, FLAG_HELP_COLUMN);
 }
 
 void cli_print_overview(FILE *file) {
@@ -54,7 +53,8 @@ void cli_print_overview(FILE *file) {
           file);
     const cli_command *command;
     for (int i = 0; (command = cli_command_at(i)); i++)
-        print_wrapped(file, command->summary, fprintf(file, "  %s", command->name), SUMMARY_COLUMN);
+        cli_print_wrapped(file, command->summary, fprintf(file, "  %s", command->name),
+                          SUMMARY_COLUMN);
     if ((command = cli_command_at(0)))
         print_example(file, command->example);
     fputs("\n'pipesolve help COMMAND' lists its flags, and 'pipesolve --version' the release.\n"
@@ -67,10 +67,10 @@ void cli_print_help(FILE *file, const cli_command *command) {
     bool has_operands = command->operands && command->operands[0];
     fprintf(file, "Usage: pipesolve %s %s%s[FLAGS]\n\n", command->name,
             has_operands ? command->operands : "", has_operands ? " " : "");
-    print_wrapped(file, command->summary, 0, 0);
+    cli_print_wrapped(file, command->summary, 0, 0);
     if (command->details) {
         fputc('\n', file);
-        print_wrapped(file, command->details, 0, 0);
+        cli_print_wrapped(file, command->details, 0, 0);
     }
     cli_flag_set set;
     cli_command_flags(command, &set);

@@ -4,23 +4,12 @@
 #include "heuristics/named.h"
 #include "model/formats/result_json.h"
 #include "model/formats/workload_json.h"
+#include "tests/support/json.h"
 #include "tests/support/testing.h"
 #include "tests/support/workloads.h"
 
 #define SHAPE "'ranks': 2, 'microbatches': 4, "
 #define TIMES "'forward': 2, 'backward_input': 4, 'backward_weight': 6"
-
-/* An object from its members, with ' for ". */
-static json_t *object_of(const char *members) {
-    char text[1024];
-    snprintf(text, sizeof text, "{%s}", members);
-    for (char *quote; (quote = strchr(text, '\''));)
-        *quote = '"';
-    json_t *json;
-    ps_error err;
-    assert_ok(ps_json_parse(text, &json, &err), &err);
-    return json;
-}
 
 static char *key_of(const char *members) {
     ps_workload *workload = test_workload("{%s}", members);
@@ -151,7 +140,7 @@ static void bad_workloads_name_the_key(void **state) {
          "variance.forward", "needs a unit"},
     };
     for (int i = 0; i < PS_COUNT(cases); i++) {
-        json_t *json = object_of(cases[i][0]);
+        json_t *json = test_json("{%s}", cases[i][0]);
         ps_workload *workload;
         ps_error err;
         assert_int_equal(ps_workload_from_json(json, &workload, NULL), PS_ERR_INPUT);
@@ -165,7 +154,7 @@ static void bad_workloads_name_the_key(void **state) {
 
 static void text_replaces_what_the_file_said(void **state) {
     (void)state;
-    json_t *json = object_of("'Ranks': 9, " TIMES ", 'split_backward': true");
+    json_t *json = test_json("{%s}", "'Ranks': 9, " TIMES ", 'split_backward': true");
     static const char *const flags[][2] = {{"ranks", "2"},
                                            {"backward", "[1, 2]"},
                                            {"encoder-forward", "3"},
@@ -173,9 +162,9 @@ static void text_replaces_what_the_file_said(void **state) {
     ps_error err;
     for (int i = 0; i < PS_COUNT(flags); i++)
         assert_ok(ps_workload_json_set(json, flags[i][0], flags[i][1], &err), &err);
-    json_t *expected = object_of(
-        "'ranks': '2', 'forward': 2, 'backward': ['1', '2'], 'encoder': {'forward': '3'}, "
-        "'variance': {'forward': '1', 'encoder.forward': '2'}");
+    json_t *expected = test_json(
+        "{%s}", "'ranks': '2', 'forward': 2, 'backward': ['1', '2'], 'encoder': {'forward': '3'}, "
+                "'variance': {'forward': '1', 'encoder.forward': '2'}");
     assert_true(json_equal(json, expected));
     assert_int_equal(ps_workload_json_set(json, "forward", "1,049", &err), PS_ERR_INPUT);
     json_decref(json);
@@ -220,7 +209,7 @@ static void junk_schedules_are_explained(void **state) {
         {"'schedule': [[]], 'placement': [0]", "no actions"},
     };
     for (int i = 0; i < PS_COUNT(cases); i++) {
-        json_t *json = object_of(cases[i][0]);
+        json_t *json = test_json("{%s}", cases[i][0]);
         ps_schedule *schedule;
         ps_error err;
         assert_int_equal(ps_schedule_from_json(json, &schedule, &err), PS_ERR_INPUT);
