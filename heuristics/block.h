@@ -33,6 +33,8 @@ ps_block_shape ps_block_shape_plain(void);
 ps_block_shape ps_block_shape_random(const ps_chain *chain, ps_random *random);
 ps_block_shape ps_block_shape_mutate(const ps_chain *chain, ps_block_shape shape,
                                      ps_random *random);
+/* A group size that tends to work: a small one, or one that follows the ranks or the cap. */
+int ps_block_draw_burst(const ps_chain *chain, ps_random *random);
 
 /* Lays out the shape, shrunk as far as the caps demand. */
 void ps_block_fit(const ps_chain *chain, const ps_block_shape *shape, ps_block *block,

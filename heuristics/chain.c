@@ -45,6 +45,26 @@ static void group_by_rank(ps_chain *chain) {
     }
 }
 
+/* By Little's law, a stage holds its activation times its lifetime over the period. */
+static void measure_memory(ps_chain *chain, double *held) {
+    const ps_graph *graph = chain->graph;
+    double lifetime = 0;
+    for (int at = chain->count / 2 - 1; at >= 0 && chain->period > 0; at--) {
+        const ps_link *link = &chain->links[at], *partner = &chain->links[link->partner];
+        lifetime += link->pass->duration + partner->pass->duration + 2 * link->delay;
+        if (link->pass->rank != PS_SPREAD)
+            held[link->pass->rank] += link->pass->memory * lifetime / chain->period;
+    }
+    double capacity = graph->microbatches;
+    for (int rank = 0; rank < graph->ranks; rank++) {
+        if (graph->minimum_memory[rank] == 0)
+            continue;
+        chain->pressure = ps_max(chain->pressure, held[rank] / graph->cap[rank]);
+        capacity = ps_min(capacity, ps_search_cap(graph, rank) / graph->minimum_memory[rank]);
+    }
+    chain->capacity = ps_imax(1, (int)capacity);
+}
+
 ps_chain *ps_chain_new(const ps_workload *workload, const ps_graph *graph) {
     ps_chain *chain = PS_NEW(ps_chain, 1);
     if (!chain)
@@ -56,6 +76,7 @@ ps_chain *ps_chain_new(const ps_workload *workload, const ps_graph *graph) {
     chain->first = PS_ARENA_NEW(&chain->arena, int, graph->ranks + 1);
     chain->on_rank =
         PS_ARENA_NEW(&chain->arena, int, 2 * graph->stages + module_passes * graph->ranks);
+    double *held = PS_ARENA_NEW(&chain->arena, double, graph->ranks);
     if (chain->arena.failed) {
         ps_chain_free(chain);
         return NULL;
@@ -66,6 +87,7 @@ ps_chain *ps_chain_new(const ps_workload *workload, const ps_graph *graph) {
     for (int rank = 0; rank < graph->ranks; rank++)
         chain->period = ps_max(chain->period, graph->work[rank] / graph->microbatches);
     chain->depth = chain->period > 0 ? chain->pass_time * chain->count / chain->period : 1;
+    measure_memory(chain, held);
     return chain;
 }
 

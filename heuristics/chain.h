@@ -22,6 +22,8 @@ typedef struct ps_chain {
     double period;        /* the busiest rank's work per microbatch */
     double pass_time;     /* the mean duration of a link */
     double depth;         /* the time one microbatch takes on its own, in periods */
+    double pressure;      /* the largest share of a cap that running without idle time needs */
+    int capacity;         /* the whole microbatches that the tightest rank can hold */
     ps_arena arena;
 } ps_chain;
 

@@ -13,7 +13,7 @@ void ps_cycle_free(ps_cycle *cycle);
 
 /* Cools from `temperature` to zero, and returns an estimate of the time per microbatch. */
 double ps_cycle_anneal(ps_cycle *cycle, double temperature, int passes, ps_budget *budget);
-/* The graph's microbatches, starting `phase` into the period. NULL when out of memory. */
-ps_schedule *ps_cycle_unroll(const ps_cycle *cycle, int phase);
+/* The graph's microbatches, starting a share `into` the period. NULL when out of memory. */
+ps_schedule *ps_cycle_unroll(const ps_cycle *cycle, double into);
 
 #endif

@@ -220,7 +220,7 @@ ps_status ps_solve_from(const ps_workload *workload, const ps_options *options,
     options = options ? options : &defaults;
     hints = hints ? hints : &no_hints;
 
-    driver d = {.state = {workload, options},
+    driver d = {.state = {.workload = workload, .options = options},
                 .started = ps_clock(),
                 .news_lock = PTHREAD_MUTEX_INITIALIZER};
     ps_control_init(&d.control, options->time_limit, poll_user, &d);

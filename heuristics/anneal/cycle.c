@@ -227,7 +227,8 @@ double ps_cycle_anneal(ps_cycle *cycle, double temperature, int passes, ps_budge
 }
 
 /* Leaving out the microbatches beyond either end removes waits and memory, and adds none. */
-ps_schedule *ps_cycle_unroll(const ps_cycle *cycle, int phase) {
+ps_schedule *ps_cycle_unroll(const ps_cycle *cycle, double into) {
+    int phase = (int)(into * cycle->repeat);
     const ps_patch *patch = cycle->patch;
     const ps_graph *graph = patch->graph;
     int newest = cycle->joints[cycle->first].lap, oldest = newest;

@@ -13,20 +13,35 @@ static double log_uniform(ps_random *random, double low, double high) {
     return low * pow(high / low, ps_random_unit(random));
 }
 
-static ps_cooling draw_window(const ps_chain *chain, double from, double to, int64_t ticks,
-                              ps_random *random) {
+/* A moment between two shares of the makespan, drawn by how many ranks are idle at it. */
+static double draw_idle_moment(const ps_replay *replay, double from, double to, ps_random *random) {
+    double makespan = replay->figures.makespan, total = 0, chosen = (from + to) / 2 * makespan;
+    int rank = ps_random_below(random, replay->graph->ranks);
+    for (int at = replay->first[rank] + 1; at < replay->first[rank + 1]; at++) {
+        double start = replay->steps[at].start, idle = start - replay->steps[at - 1].end;
+        if (idle > 0 && start >= from * makespan && start <= to * makespan &&
+            ps_random_unit(random) * (total += idle) < idle)
+            chosen = start - idle * ps_random_unit(random);
+    }
+    return chosen / makespan;
+}
+
+static ps_cooling draw_window(const ps_chain *chain, const ps_replay *replay, double from,
+                              double to, int64_t ticks, ps_random *random) {
     double periods = chain->graph->microbatches + chain->depth;
-    double width = log_uniform(random, 2, 16) / periods;
+    double width = log_uniform(random, 3, 36) / periods;
     width = ps_min(ps_max(width, 0.01), to - from);
     /* Windows may hang over the ends, or the first and last actions would rarely move. */
     double start = from - width / 2 + ps_random_unit(random) * (to - from);
+    if (ps_random_unit(random) < 0.4)
+        start = draw_idle_moment(replay, from, to, random) - width * ps_random_unit(random);
     start = ps_max(from, ps_min(start, to - width));
 
     double pass_ticks = 2.0 * PS_TICKS_PER_SWEPT_NODE * width * chain->actions;
-    double wanted = log_uniform(random, 20, 150);
+    double wanted = log_uniform(random, 15, 120);
     double passes = ps_max(FEWEST_PASSES, ps_min(wanted, (double)ticks / pass_ticks));
     /* A short run cannot recover from much heat. */
-    double heat = log_uniform(random, 0.12, 0.45) * ps_min(1, sqrt(passes / 20));
+    double heat = log_uniform(random, 0.16, 0.52) * ps_min(1, sqrt(passes / 20));
     return (ps_cooling){heat * chain->pass_time, (int)passes, start,
                         start + width > 1 - 1e-9 ? 1 : start + width, NULL};
 }
@@ -35,7 +50,8 @@ ps_replay *ps_improve(const ps_chain *chain, ps_replay *replay, double from, dou
                       int64_t ticks, ps_budget *budget) {
     int64_t until = budget->spent + ticks;
     while (replay && ps_keep_going(replay, budget, until)) {
-        ps_cooling cooling = draw_window(chain, from, to, until - budget->spent, &budget->random);
+        ps_cooling cooling =
+            draw_window(chain, replay, from, to, until - budget->spent, &budget->random);
         replay = ps_cooled(chain, replay, cooling, budget);
     }
     return replay;
@@ -70,15 +86,19 @@ ps_replay *ps_break_ties(const ps_chain *chain, ps_replay *replay, int64_t ticks
                          ps_budget *budget) {
     int64_t until = budget->spent + ticks;
     double *origins = ps_budget_need(budget, PS_NEW(double, chain->graph->ranks));
-    double gain = chain->pass_time;
-    while (origins && !budget->stopped && gain > chain->pass_time / 500 &&
+    const ps_graph *graph = chain->graph;
+    while (origins && !budget->stopped &&
            ps_may_break_ties(chain, replay->figures, until - budget->spent)) {
+        double gain = chain->pass_time * log_uniform(&budget->random, 0.02, 4);
         budget->goal = ps_value(replay);
-        gain = ps_min(gain, room_for_gain(chain->graph, replay->figures));
-        set_deadlines(replay, gain, budget->goal, origins);
-        ps_cooling cooling = {0.1 * chain->pass_time, TIE_PASSES, 0, 1, origins};
-        ps_replay *rival = ps_judge(chain, ps_anneal(replay, cooling, budget), budget);
-        gain *= ps_keep_better(&replay, rival) ? 2 : 0.3;
+        set_deadlines(replay, ps_min(gain, room_for_gain(graph, replay->figures)), budget->goal,
+                      origins);
+        /* The two measures differ in which rank ends last, so the end is what has to change. */
+        double width = log_uniform(&budget->random, 0.3, 3) * chain->depth /
+                       (graph->microbatches + chain->depth);
+        ps_cooling cooling = {log_uniform(&budget->random, 0.05, 0.4) * chain->pass_time,
+                              TIE_PASSES, ps_max(0, 1 - width), 1, origins};
+        ps_keep_better(&replay, ps_judge(chain, ps_anneal(replay, cooling, budget), budget));
     }
     free(origins);
     return replay;

@@ -25,7 +25,8 @@ INLINE double path_through_pair(const ps_node *nodes, const ps_node *first, cons
 INLINE bool try_swap(const ps_patch *patch, ps_patch_row *row, int direction, double allowance) {
     const ps_node *nodes = patch->nodes, *a = &nodes[row->front[0]], *b = &nodes[row->front[1]];
     double held = direction == PS_FORWARDS ? row->held + b->memory : row->held - b->memory;
-    if ((ps_node_ready(nodes, b, direction) == INFINITY) | (held > row->cap) |
+    /* One test in place of four that the processor cannot predict. */
+    if ((int)(ps_node_ready(nodes, b, direction) == INFINITY) | (held > row->cap) |
         ps_nodes_keep_order(a, b) | (a->link[1 - direction] == row->front[1]))
         return false;
     double beyond = nodes[row->front[2]].time[1 - direction];

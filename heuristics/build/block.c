@@ -29,13 +29,21 @@ static void draw_stretch(ps_block_shape *shape, ps_random *random) {
     shape->stretch[1][1] = alike ? up : between(random, 1, 4);
 }
 
+int ps_block_draw_burst(const ps_chain *chain, ps_random *random) {
+    int ranks = chain->graph->ranks, capacity = chain->capacity;
+    int likely[] = {ranks,
+                    capacity,
+                    (capacity + 1) / 2,
+                    1 + ps_random_below(random, 4),
+                    1 + ps_random_below(random, 6),
+                    1 + ps_random_below(random, 2 * ps_imin(capacity, ranks))};
+    int burst = likely[ps_random_below(random, PS_COUNT(likely))];
+    return ps_imin(burst, ps_imin(2 * ranks + 4, chain->graph->microbatches));
+}
+
 static void draw_burst(const ps_chain *chain, ps_block_shape *shape, ps_random *random) {
     const ps_graph *graph = chain->graph;
-    int most = ps_imin(2 * graph->ranks, graph->microbatches);
-    shape->burst = one_in(random, 2)   ? 1
-                   : one_in(random, 3) ? ps_imin(graph->ranks, most)
-                   : one_in(random, 2) ? 1 + ps_random_below(random, ps_imin(most, 4))
-                                       : 1 + ps_random_below(random, most);
+    shape->burst = one_in(random, 2) ? 1 : ps_block_draw_burst(chain, random);
     double chunks = (double)graph->stages / graph->ranks;
     shape->spacing = one_in(random, 2) ? 1 / chunks : between(random, 0.3 / chunks, 1);
 }

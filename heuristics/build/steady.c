@@ -9,7 +9,11 @@
 static ps_cycle *random_cycle(const ps_chain *chain, ps_block *block, ps_budget *budget) {
     ps_random *random = &budget->random;
     ps_block_shape shape = ps_block_shape_random(chain, random);
-    int repeat = shape.burst * (shape.burst > 2 ? 1 : 1 + ps_random_below(random, 4));
+    /* Annealing finds the best period for a given repeat reliably; the repeat is what matters. */
+    int repeat = ps_random_below(random, 2) ? 2 + ps_random_below(random, 4)
+                                            : ps_block_draw_burst(chain, random);
+    if (repeat % shape.burst)
+        shape.burst = ps_random_below(random, 2) ? 1 : repeat;
     ps_block_fit(chain, &shape, block, budget);
     return ps_budget_need(budget, ps_cycle_new(chain, block, repeat));
 }
@@ -22,14 +26,16 @@ ps_replay *ps_construct_cycle(const ps_chain *chain, int64_t ticks, ps_budget *b
     while (block.offsets && !budget->stopped && budget->spent < until) {
         ps_cycle *cycle = random_cycle(chain, &block, budget);
         double period =
-            cycle ? ps_cycle_anneal(cycle, 0.3 * chain->pass_time, 100, budget) : INFINITY;
+            cycle ? ps_cycle_anneal(cycle, 0.2 * chain->pass_time, (int)50, budget) : INFINITY;
         ps_cycle_free(period < best_period ? best : cycle);
         if (period < best_period) {
             best = cycle;
             best_period = period;
         }
     }
-    ps_schedule *schedule = best ? ps_budget_need(budget, ps_cycle_unroll(best, 0)) : NULL;
+    ps_schedule *schedule =
+        best ? ps_budget_need(budget, ps_cycle_unroll(best, ps_random_unit(&budget->random)))
+             : NULL;
     ps_cycle_free(best);
     free(block.offsets);
     return ps_quenched(chain, ps_judge(chain, schedule, budget), 4, budget);

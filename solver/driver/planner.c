@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/threads.h"
 #include "solver/bounds.h"
 #include "solver/exact.h"
 #include "solver/ilp.h"
@@ -56,7 +57,7 @@ void ps_planner_init(ps_planner *planner, ps_solve_state *state) {
     *planner = (ps_planner){.state = state, .random = ps_random_stream((uint64_t)options->seed, 0)};
     for (int i = 0; i < state->front_count; i++)
         planner->actions = ps_imax(planner->actions, state->fronts[i].chain->actions);
-    int cores = ps_available_cores(), threads = options->threads ? options->threads : cores;
+    int cores = ps_thread_count(0), threads = ps_thread_count(options->threads);
     int fitting = ps_imax(1, ACTIONS_IN_MEMORY / planner->actions);
     double ticks = options->effort * PS_TICKS_PER_EFFORT;
     /* The lag shapes the search, so under a work budget it must not depend on the threads. */
@@ -181,7 +182,8 @@ static int draw_open_layout(ps_planner *planner) {
 static bool wants_cycles(const ps_planner *planner, const ps_front *front) {
     const ps_graph *graph = front->graph;
     return uses(planner, PS_USE_CYCLES) && !graph->multimodal && front->best &&
-           graph->microbatches >= 4 * front->chain->depth &&
+           front->chain->pressure > 0.7 &&
+           graph->microbatches >= 2 * ps_min(front->chain->depth, 2 * front->chain->capacity) &&
            front->best->value > 1.005 * front->lower;
 }
 

@@ -1,10 +1,10 @@
 #include "solver/driver/workers.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <time.h>
 
-#define MOST_THREADS 64
+#include "model/threads.h"
+
 #define MOST_PENDING 512
 #define POLL_NANOSECONDS 20000000
 
@@ -108,7 +108,8 @@ static void take_turn(crew *c) {
         *(c->count > 0 ? &c->merge_next : &c->closed) = true;
 }
 
-static void *serve(void *argument) {
+static void serve(void *argument, int worker) {
+    (void)worker;
     crew *c = argument;
     pthread_mutex_lock(&c->lock);
     while (!c->closed)
@@ -117,7 +118,6 @@ static void *serve(void *argument) {
     while (c->running > 0)
         await_change(c);
     pthread_mutex_unlock(&c->lock);
-    return NULL;
 }
 
 void ps_work_run(const ps_work *work, int threads, ps_control *control) {
@@ -126,15 +126,7 @@ void ps_work_run(const ps_work *work, int threads, ps_control *control) {
               .lock = PTHREAD_MUTEX_INITIALIZER,
               .changed = PTHREAD_COND_INITIALIZER};
     atomic_init(&c.decisive, INT_MAX);
-    /* A thread that cannot start costs time alone. */
-    pthread_t others[MOST_THREADS];
-    int started = 0;
-    while (started + 1 < ps_imin(threads, MOST_THREADS) &&
-           pthread_create(&others[started], NULL, serve, &c) == 0)
-        started++;
-    serve(&c);
-    while (started > 0)
-        pthread_join(others[--started], NULL);
+    ps_threads_run(threads, serve, &c);
 
     for (int i = 0; i < c.count; i++) {
         if (c.tasks[i].number <= atomic_load(&c.decisive))
@@ -144,9 +136,4 @@ void ps_work_run(const ps_work *work, int threads, ps_control *control) {
     }
     pthread_cond_destroy(&c.changed);
     pthread_mutex_destroy(&c.lock);
-}
-
-int ps_available_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? ps_imax(1, CPU_COUNT(&cores)) : 1;
 }

@@ -27,7 +27,4 @@ typedef struct ps_work {
  * still merged. */
 void ps_work_run(const ps_work *work, int threads, ps_control *control);
 
-/* The cores that this process may use. */
-int ps_available_cores(void);
-
 #endif
