@@ -201,14 +201,18 @@ static const char *time_boundary(calibrator *c, int stage) {
 
 static void time_boundaries(calibrator *c) {
     ps_calibration *out = c->out;
-    const char *obstacle = NULL;
-    for (int stage = 0; stage + 1 < out->stages && !obstacle; stage++)
-        if (out->stage_rank[stage] != out->stage_rank[stage + 1])
-            obstacle = time_boundary(c, stage);
-    out->has_comm = !obstacle && out->ranks > 1;
-    if (obstacle)
-        add_note(out, "comm is not measured, since %s; it counts as 0 until you give --comm",
-                 obstacle);
+    out->has_comm = out->ranks > 1;
+    for (int stage = 0; stage + 1 < out->stages; stage++) {
+        if (out->stage_rank[stage] == out->stage_rank[stage + 1])
+            continue;
+        const char *obstacle = time_boundary(c, stage);
+        if (obstacle && out->has_comm)
+            add_note(out,
+                     "comm is not measured between stages %d and %d, since %s; the workload has "
+                     "none until you give --comm",
+                     stage, stage + 1, obstacle);
+        out->has_comm = out->has_comm && !obstacle;
+    }
 }
 
 static void note_wide_spread(ps_calibration *out) {
