@@ -64,7 +64,7 @@ def best_peer(program: str, workload: Json) -> Peer | None:
         result = simulate(program, workload, table)
         if result["fits"]:
             peers.append(Peer(builtin, chunks, result[workload.get("objective", "span")], seconds))
-    return min(peers, key=lambda peer: peer.value, default=None)
+    return min(peers, key=lambda peer: peer.value) if peers else None
 
 
 def race(program: str, workload: Json, peer: Peer) -> Outcome:

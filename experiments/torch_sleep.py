@@ -135,7 +135,7 @@ def report(entrants: list[Entrant], rounds: list[list[float]]) -> bool:
     for who, step, error in zip(entrants, measured, errors, strict=True):
         print(f"{who.name:26}{who.peak:5g}{who.predicted:11.0f}{step:10.0f}", end="")
         print(f"{error:+8.1%}{step / measured[0]:7.3f}", flush=True)
-    return max(map(abs, errors)) <= TOLERANCE and max(measured[1:]) < measured[0]
+    return max(abs(error) for error in errors) <= TOLERANCE and max(measured[1:]) < measured[0]
 
 
 def work(rank: int, folder: Path, entrants: list[Entrant], steps: int) -> None:
