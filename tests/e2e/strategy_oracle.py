@@ -1,4 +1,4 @@
-"""Random strategy graphs, and their optima by trying every choice. Shares nothing with the solver."""
+"""Random strategy graphs, and their optima by trying every choice."""
 
 import itertools
 import math
