@@ -13,8 +13,10 @@ static cli_text microseconds(double time) {
     return isfinite(time) ? cli_format("%.10g us", round(time * 1e3) / 1e3) : cli_format("none");
 }
 
+/* Rounded up, so that it works when typed back in. */
 static cli_text budget_text(double bytes) {
-    return isfinite(bytes) ? cli_bytes(bytes) : cli_format("none");
+    const ps_workload in_bytes = {.memory_in_bytes = true};
+    return isfinite(bytes) ? cli_needed_memory(&in_bytes, bytes) : cli_format("none");
 }
 
 static cli_text setup_text(const ps_dataflow *flow, ps_setup setup) {
@@ -68,7 +70,7 @@ static void report_time(FILE *out, const ps_strategy_result *result) {
 static void report_memory(FILE *out, const ps_strategy_result *result) {
     int stages = result->priced->setup.stages;
     cli_report_line(out, "Memory", "%s per device%s; budget %s",
-                    cli_bytes(ps_strategy_need(result)).text,
+                    budget_text(ps_strategy_need(result)).text,
                     stages > 1 && !result->budget.per_stage ? ", pooled over the stages" : "",
                     budget_text(result->budget.bytes).text);
     for (ps_case kind = 0; kind < PS_CASES; kind++) {
@@ -78,7 +80,7 @@ static void report_memory(FILE *out, const ps_strategy_result *result) {
         double need = ps_strategy_stage_need(result, kind);
         cli_report_line(out, "", "%s: %s of weights + %s of activation = %s%s",
                         stage_label(stages, kind).text, cli_bytes(memory.const_bytes).text,
-                        cli_bytes(memory.peak_bytes).text, cli_bytes(need).text,
+                        cli_bytes(memory.peak_bytes).text, budget_text(need).text,
                         need > result->budget.bytes ? " (over)" : "");
     }
 }
@@ -150,7 +152,7 @@ void cli_strategy_report_refusal(FILE *out, const ps_strategy_result *result) {
                 "budget%s is %.0f bytes (%s).\n",
                 ps_number_format(result->budget.bytes).text,
                 result->complete ? "" : " found in the time", result->smallest_budget,
-                cli_bytes(result->smallest_budget).text);
+                budget_text(result->smallest_budget).text);
     else if (!result->complete)
         fputs("Infeasible: no choice fits the budget, and time ran out before one that works was "
               "found.\n",
@@ -168,7 +170,7 @@ void cli_strategy_warn_overflow(const ps_strategy_result *result) {
         if (ps_has_stage_kind(stages, kind) && need > result->budget.bytes)
             cli_warn("%s would overflow: %s per device, against a budget of %s that is pooled over "
                      "the stages; --per-stage holds each stage to it",
-                     stage_label(stages, kind).text, cli_bytes(need).text,
+                     stage_label(stages, kind).text, budget_text(need).text,
                      cli_bytes(result->budget.bytes).text);
     }
 }
@@ -193,7 +195,7 @@ void cli_strategy_report_curve(FILE *out, const ps_strategy_curve *curve) {
         }
         fprintf(out, "%c %10s %13s %16s  %-10s  %s\n",
                 ps_strategy_dominated(curve->points, curve->count, at) ? ' ' : '*',
-                budget_text(point->budget.bytes).text, cli_bytes(fullest_stage(point)).text,
+                budget_text(point->budget.bytes).text, budget_text(fullest_stage(point)).text,
                 microseconds(ps_strategy_step_time(point)).text, ps_outcome_name(point->outcome),
                 setup_text(point->flow, point->priced->setup).text);
     }

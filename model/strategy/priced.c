@@ -202,6 +202,17 @@ double ps_edge_cost(const ps_priced *priced, const int *choice, int edge) {
     return priced->cost_us[edge][choice[from] * priced->nodes[to].count + choice[to]];
 }
 
+bool ps_edge_ignores(const ps_priced *priced, int edge, bool of_producer, int one, int other) {
+    int rows = priced->nodes[priced->flow->edges[edge].from].count;
+    int columns = priced->nodes[priced->flow->edges[edge].to].count;
+    int step = of_producer ? columns : 1, across = of_producer ? 1 : columns;
+    const double *matrix = priced->cost_us[edge];
+    for (int at = 0; at < (of_producer ? columns : rows); at++)
+        if (matrix[one * step + at * across] != matrix[other * step + at * across])
+            return false;
+    return true;
+}
+
 ps_resharding ps_edge_moves(const ps_priced *priced, const int *choice, int edge) {
     const ps_edge *given = &priced->flow->edges[edge];
     if (given->cost_us)

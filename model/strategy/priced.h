@@ -31,7 +31,10 @@ static inline const ps_strategy *ps_chosen(const ps_priced *priced, const int *c
     return &priced->nodes[node].strategies[choice[node]];
 }
 double ps_edge_cost(const ps_priced *priced, const int *choice, int edge);
-/* The moves behind that cost; none when the edge came with a matrix. */
+/* Whether two strategies of the edge's producer, or else of its consumer, cost the same whatever
+ * the other end picks. */
+bool ps_edge_ignores(const ps_priced *priced, int edge, bool of_producer, int one, int other);
+/* The moves behind an edge's cost; none when the edge came with a matrix. */
 ps_resharding ps_edge_moves(const ps_priced *priced, const int *choice, int edge);
 /* Of all edges into the node. */
 double ps_resharding_cost(const ps_priced *priced, const int *choice, int node);

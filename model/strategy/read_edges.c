@@ -127,7 +127,8 @@ static ps_status name_cycle(const ps_dataflow *flow, const int *path, int depth,
                        text);
 }
 
-/* Depth first through the producers, on a stack of our own since graphs can be long. */
+/* Depth first through the producers, on a stack of our own since graphs can be long. Starting
+ * from the last node puts each producer close to its first consumer. */
 static ps_status order_nodes(edge_reader *reader, ps_error *err) {
     enum { UNSEEN, ON_PATH, ORDERED };
     ps_dataflow *flow = reader->flow;
@@ -136,7 +137,7 @@ static ps_status order_nodes(edge_reader *reader, ps_error *err) {
     int *path = PS_ARENA_NEW(&reader->scratch, int, flow->node_count);
     if (reader->scratch.failed)
         return PS_FAIL_NOMEM(err);
-    for (int root = 0, ordered = 0; root < flow->node_count; root++) {
+    for (int root = flow->node_count - 1, ordered = 0; root >= 0; root--) {
         path[0] = root;
         for (int depth = state[root] == UNSEEN; depth > 0;) {
             int node = path[depth - 1], edge = flow->first_edge[node] + followed[node]++;

@@ -17,10 +17,6 @@ ps_sharding_text ps_mesh_format(const int size[PS_MESH_AXES]) {
     return out;
 }
 
-bool ps_sharding_equal(ps_sharding a, ps_sharding b) {
-    return a.dim[0] == b.dim[0] && a.dim[1] == b.dim[1];
-}
-
 static int parts_on_axis(const ps_mesh *mesh, ps_sharding sharding, int axis) {
     return sharding.dim[axis] == PS_WHOLE ? 1 : mesh->size[axis];
 }

@@ -39,7 +39,6 @@ static inline int ps_mesh_devices(const ps_mesh *mesh) {
 /* "4", or "2x4". */
 ps_sharding_text ps_mesh_format(const int size[PS_MESH_AXES]);
 
-bool ps_sharding_equal(ps_sharding a, ps_sharding b);
 /* Into how many different parts it cuts the tensor. */
 int ps_sharding_parts(const ps_mesh *mesh, ps_sharding sharding);
 /* "R" or "S<dimension>"; on a 2-D mesh one per axis, as in "S0,R". */

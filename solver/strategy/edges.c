@@ -1,32 +1,21 @@
 /* An edge's cost depends on both of its ends. Strategies that its matrix cannot tell apart, as when
  * they share a layout, form a class; the edge gets a variable per pair of classes, whose sums over
  * either end equal that end's binaries. */
-#include <stdlib.h>
-
 #include "solver/strategy/program.h"
 
-/* One end of the edge. Entry [own * step + other * other_step] of the matrix is for strategy `own`
- * at this end and `other` at the other. */
 typedef struct {
     int first_column, count;
-    int step, other_step, other_count;
+    int step; /* in the matrix, from one of its strategies to the next */
     int class_count;
     int class_of[PS_MAX_STRATEGIES];
-    int example[PS_MAX_STRATEGIES]; /* per class: one of its strategies */
+    int example[PS_MAX_STRATEGIES]; /* per class: its first strategy */
 } end;
 
-static bool alike(const end *side, const double *matrix, int a, int b) {
-    for (int other = 0; other < side->other_count; other++)
-        if (matrix[a * side->step + other * side->other_step] !=
-            matrix[b * side->step + other * side->other_step])
-            return false;
-    return true;
-}
-
-static void classify(end *side, const double *matrix) {
+static void classify(end *side, const ps_priced *priced, int edge, bool produces) {
     for (int at = 0; at < side->count; at++) {
         int kind = 0;
-        while (kind < side->class_count && !alike(side, matrix, at, side->example[kind]))
+        while (kind < side->class_count &&
+               !ps_edge_ignores(priced, edge, produces, at, side->example[kind]))
             kind++;
         if (kind == side->class_count)
             side->example[side->class_count++] = at;
@@ -38,7 +27,6 @@ static void add_item(ps_knapsack *costs, int column, double cost) {
     costs->items[costs->count++] = (ps_knapsack_item){.literal = {column, false}, .weight = cost};
 }
 
-/* `pairs` holds the columns, or PS_NO_COLUMN, laid out like the matrix at the classes' examples. */
 static void link_end(ps_milp *milp, const end *side, const end *other, const int *pairs, int edge,
                      const char *name) {
     for (int kind = 0; kind < side->class_count; kind++) {
@@ -56,24 +44,26 @@ static void link_end(ps_milp *milp, const end *side, const end *other, const int
 
 static void add_pairs(ps_strategy_program *program, int edge, const end *from, const end *to) {
     const ps_strategy_task *task = &program->task;
-    int *pairs = PS_NEW(int, from->count * to->count);
-    if (!pairs) {
-        program->arena.failed = true;
+    int entries = from->count * to->count;
+    int *pairs = program->pairs[edge] = PS_ARENA_NEW(&program->arena, int, entries);
+    if (!pairs)
         return;
-    }
-    for (int at = 0; at < from->class_count * to->class_count; at++) {
-        int row = from->example[at / to->class_count], column = to->example[at % to->class_count];
-        int entry = row * to->count + column;
+    for (int entry = 0; entry < entries; entry++) {
+        int row = from->example[from->class_of[entry / to->count]];
+        int column = to->example[to->class_of[entry % to->count]];
         double cost = task->priced->cost_us[edge][entry];
-        pairs[entry] = PS_NO_COLUMN;
-        if (!ps_strategy_affordable(task, task->priced->flow->edges[edge].to, cost))
-            continue;
-        pairs[entry] = ps_milp_continuous(&program->milp, 0, 1, "y_%d_%d_%d", edge, row, column);
-        add_item(&program->edges[edge], pairs[entry], cost);
+        if (row * to->count + column != entry) {
+            pairs[entry] = pairs[row * to->count + column];
+        } else if (ps_strategy_affordable(task, task->priced->flow->edges[edge].to, cost)) {
+            pairs[entry] =
+                ps_milp_continuous(&program->milp, 0, 1, "y_%d_%d_%d", edge, row, column);
+            add_item(&program->edges[edge], pairs[entry], cost);
+        } else {
+            pairs[entry] = PS_NO_COLUMN;
+        }
     }
     link_end(&program->milp, from, to, pairs, edge, "from");
     link_end(&program->milp, to, from, pairs, edge, "to");
-    free(pairs);
 }
 
 /* When only memory counts, an edge matters only if it forbids a pair or weighs in a level. */
@@ -93,12 +83,10 @@ void ps_strategy_add_edge(ps_strategy_program *program, int edge) {
     int rows = priced->nodes[given->from].count, columns = priced->nodes[given->to].count;
     if (!matters(&program->task, edge, rows * columns))
         return;
-    end from = {program->first_column[given->from], rows, .step = columns, .other_step = 1,
-                .other_count = columns};
-    end to = {program->first_column[given->to], columns, .step = 1, .other_step = columns,
-              .other_count = rows};
-    classify(&from, matrix);
-    classify(&to, matrix);
+    end from = {.first_column = program->first_column[given->from], .count = rows, .step = columns};
+    end to = {.first_column = program->first_column[given->to], .count = columns, .step = 1};
+    classify(&from, priced, edge, true);
+    classify(&to, priced, edge, false);
     /* If one end makes no difference, the other end's binaries carry the cost. */
     const end *deciding = from.class_count == 1 ? &to : to.class_count == 1 ? &from : NULL;
     ps_knapsack *costs = &program->edges[edge];

@@ -20,6 +20,13 @@ static int budget_shares(const ps_strategy_program *program, ps_case part) {
     return ps_budget_shares(task->priced, task->budget.per_stage, part);
 }
 
+static int count_strategies(const ps_priced *priced) {
+    int count = 0;
+    for (int node = 0; node < priced->flow->node_count; node++)
+        count += priced->nodes[node].count;
+    return count;
+}
+
 /* Memory. */
 
 static int compare_doubles(const void *a, const void *b) {
@@ -28,7 +35,10 @@ static int compare_doubles(const void *a, const void *b) {
 }
 
 /* No choice has a peak below the largest of the nodes' smallest, so the list starts there. */
-static void list_peaks(const ps_priced *priced, ps_case part, ps_peaks *peaks) {
+void ps_peaks_list(ps_peaks *peaks, const ps_priced *priced, ps_case part, ps_arena *arena) {
+    *peaks = (ps_peaks){.bytes = PS_ARENA_NEW(arena, double, count_strategies(priced) + 1)};
+    if (!peaks->bytes)
+        return;
     double base = 0;
     int count = 0;
     for (int node = 0; node < priced->flow->node_count; node++) {
@@ -76,7 +86,6 @@ static void require_peak(ps_strategy_program *program, ps_case part, int node) {
 static void add_peaks(ps_strategy_program *program, ps_case part) {
     const ps_priced *priced = program->task.priced;
     ps_peaks *peaks = &program->peaks[part];
-    list_peaks(priced, part, peaks);
     peaks->first_column = program->milp.column_count;
     for (int level = 1; level < peaks->count; level++) {
         ps_milp_binary(&program->milp, "z_%d_%d", part, level);
@@ -167,15 +176,13 @@ static void require_levels(ps_strategy_program *program) {
 
 void ps_strategy_add_limits(ps_strategy_program *program) {
     const ps_priced *priced = program->task.priced;
-    int strategies = 0, edge_items = 0;
-    for (int node = 0; node < priced->flow->node_count; node++)
-        strategies += priced->nodes[node].count;
+    int items = 3 * count_strategies(priced);
     for (int edge = 0; edge < priced->flow->edge_count; edge++)
-        edge_items += program->edges[edge].count;
-    program->scratch.items =
-        PS_ARENA_NEW(&program->arena, ps_knapsack_item, 3 * strategies + edge_items);
+        items += program->edges[edge].count;
+    program->scratch.items = PS_ARENA_NEW(&program->arena, ps_knapsack_item, items);
     for (ps_case part = 0; part <= PS_POOL; part++)
-        program->peaks[part].bytes = PS_ARENA_NEW(&program->arena, double, strategies + 1);
+        if (budget_shares(program, part))
+            ps_peaks_list(&program->peaks[part], priced, part, &program->arena);
     if (program->arena.failed)
         return;
     for (ps_case part = 0; part <= PS_POOL; part++)
@@ -184,7 +191,28 @@ void ps_strategy_add_limits(ps_strategy_program *program) {
     require_levels(program);
 }
 
-/* Checking. */
+/* Solutions. */
+
+static void encode_peak(const ps_peaks *peaks, double bytes, double *values) {
+    for (int level = 1; level < peaks->count; level++)
+        values[reaches(peaks, level).column] = peaks->bytes[level] <= bytes;
+}
+
+void ps_strategy_program_encode(const ps_strategy_program *program, const int *choice,
+                                double *values) {
+    const ps_priced *priced = program->task.priced;
+    for (int node = 0; node < priced->flow->node_count; node++)
+        values[picks(program, node, choice[node]).column] = 1;
+    for (int at = 0; at < priced->flow->edge_count; at++) {
+        const ps_edge *edge = &priced->flow->edges[at];
+        int entry = choice[edge->from] * priced->nodes[edge->to].count + choice[edge->to];
+        if (program->pairs[at] && program->pairs[at][entry] != PS_NO_COLUMN)
+            values[program->pairs[at][entry]] = 1;
+    }
+    for (ps_case part = 0; part <= PS_POOL; part++)
+        encode_peak(&program->peaks[part], ps_choice_memory(priced, part, choice).peak_bytes,
+                    values);
+}
 
 static bool keeps_budget(ps_strategy_program *program, ps_case part, double *values,
                          const int *choice) {
@@ -193,9 +221,7 @@ static bool keeps_budget(ps_strategy_program *program, ps_case part, double *val
         program->task.budget.bytes)
         return true;
     /* The solution may have left the peak higher than it is, which would weaken the refutation. */
-    const ps_peaks *peaks = &program->peaks[part];
-    for (int level = 1; level < peaks->count; level++)
-        values[reaches(peaks, level).column] = peaks->bytes[level] <= memory.peak_bytes;
+    encode_peak(&program->peaks[part], memory.peak_bytes, values);
     ps_knapsack_refute(&program->milp, memory_sack(program, part), values);
     return false;
 }

@@ -56,6 +56,7 @@ ps_status ps_strategy_program_build(ps_strategy_program *program, ps_strategy_ta
     *program = (ps_strategy_program){.task = task, .unit = 1};
     program->first_column = PS_ARENA_NEW(&program->arena, int, flow->node_count);
     program->edges = PS_ARENA_NEW(&program->arena, ps_knapsack, flow->edge_count);
+    program->pairs = PS_ARENA_NEW(&program->arena, int *, flow->edge_count);
     for (int node = 0; node < flow->node_count && !program->arena.failed; node++)
         add_node(program, node);
     for (int edge = 0; edge < flow->edge_count && !program->arena.failed; edge++)

@@ -12,7 +12,7 @@ typedef struct ps_strategy_task {
     ps_case slowest;
     ps_budget budget;
     double ceiling;  /* whatever adds more than this to the objective by itself is left out */
-    bool for_memory; /* minimise memory instead of time; the budget must be finite */
+    bool for_memory; /* minimise memory instead of time */
     bool for_export; /* exact rows, and an objective in microseconds */
 } ps_strategy_task;
 
@@ -22,6 +22,8 @@ typedef struct ps_peaks {
     double *bytes; /* ascending; the first is always reached, and has no binary */
     int first_column;
 } ps_peaks;
+/* Fills all but the column. A failure shows in the arena. */
+void ps_peaks_list(ps_peaks *peaks, const ps_priced *priced, ps_case part, ps_arena *arena);
 
 typedef struct ps_strategy_program {
     ps_strategy_task task;
@@ -30,6 +32,7 @@ typedef struct ps_strategy_program {
     double dearest;     /* the most that any one option adds to the objective */
     int *first_column;  /* per node: the binary of its first strategy; the others follow */
     ps_knapsack *edges; /* per edge: one choice, whose weights are its costs */
+    int **pairs; /* per edge that has its own columns: the one for each matrix entry, if any */
     ps_peaks peaks[PS_POOL + 1];
     ps_knapsack scratch;
     ps_arena arena;
@@ -40,6 +43,9 @@ ps_status ps_strategy_program_build(ps_strategy_program *program, ps_strategy_ta
                                     ps_error *err);
 void ps_strategy_program_release(ps_strategy_program *program);
 
+/* Sets the zeroed `values` to stand for a choice. */
+void ps_strategy_program_encode(const ps_strategy_program *program, const int *choice,
+                                double *values);
 /* Reads the choice from a solution. If it is not quite within the budget or the levels, adds a row
  * that excludes it but no valid choice, and returns false. `values` may be changed. */
 bool ps_strategy_program_accept(ps_strategy_program *program, double *values, int *choice);

@@ -1,63 +1,105 @@
 #include "solver/strategy/search.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "solver/milp/backend.h"
 
 /* A cost this many times the optimum, as users write to forbid something, drowns the others in the
  * back end's tolerances. */
 #define DROWNING 1e3
+/* Up to here GLPK takes milliseconds. */
+#define SMALL_GRAPH 24
 
-static ps_status solve_program(ps_strategy_program *program, ps_control *control, int *choice,
-                               ps_strategy_finding *finding, ps_error *err) {
+/* `start` and `candidate` are scratch, per column and per node. */
+static ps_status solve_program(ps_strategy_program *program, ps_control *control, double *start,
+                               int *candidate, int *choice, ps_strategy_finding *finding,
+                               ps_error *err) {
+    const ps_strategy_task *task = &program->task;
+    if (finding->found)
+        ps_strategy_program_encode(program, choice, start);
     /* For memory any solution will do, since the caller goes on below it. */
-    ps_milp_request request = {.enough = program->task.for_memory ? INFINITY : -INFINITY,
+    ps_milp_request request = {.start = finding->found ? start : NULL,
+                               .enough = task->for_memory ? INFINITY : -INFINITY,
                                .ticks = INT64_MAX,
                                .control = control};
-    *finding = (ps_strategy_finding){0};
     for (bool refuted = true; refuted;) {
         ps_milp_answer answer;
         PS_TRY(ps_milp_solve(&program->milp, &request, &answer, err));
-        finding->found =
-            answer.values && ps_strategy_program_accept(program, answer.values, choice);
+        refuted = answer.values && !ps_strategy_program_accept(program, answer.values, candidate);
+        if (answer.values && !refuted) {
+            memcpy(choice, candidate, (size_t)task->priced->flow->node_count * sizeof *choice);
+            finding->found = true;
+        }
         finding->complete = answer.outcome == PS_OPTIMAL || answer.outcome == PS_INFEASIBLE;
         finding->bound = ps_max(finding->bound, answer.bound * program->unit);
-        refuted = answer.values && !finding->found;
         free(answer.values);
     }
     return PS_OK;
 }
 
-static ps_status search_once(ps_strategy_task task, ps_control *control, int *choice,
+static ps_status branch_once(ps_strategy_task task, ps_control *control, int *choice,
                              ps_strategy_finding *finding, double *dearest, ps_error *err) {
     ps_strategy_program program;
     ps_status status = ps_strategy_program_build(&program, task, err);
+    double *start = PS_ARENA_NEW(&program.arena, double, program.milp.column_count);
+    int *candidate = PS_ARENA_NEW(&program.arena, int, task.priced->flow->node_count);
+    if (status == PS_OK && program.arena.failed)
+        status = PS_FAIL_NOMEM(err);
     if (status == PS_OK)
-        status = solve_program(&program, control, choice, finding, err);
+        status = solve_program(&program, control, start, candidate, choice, finding, err);
     *dearest = program.dearest;
     ps_strategy_program_release(&program);
     return status;
 }
 
+ps_status ps_strategy_branch(ps_strategy_task task, ps_control *control, int *choice,
+                             ps_strategy_finding *finding, ps_error *err) {
+    double known_bound = finding->bound;
+    finding->complete = false;
+    while (!finding->complete && !ps_control_stopped(control)) {
+        double dearest = 0;
+        PS_TRY(branch_once(task, control, choice, finding, &dearest, err));
+        if (!finding->found || task.for_memory)
+            break;
+        double objective = ps_choice_objective(task.priced, task.slowest, choice);
+        if (dearest <= DROWNING * objective || task.ceiling <= objective)
+            break;
+        task.ceiling = objective;
+        finding->complete = false;
+        finding->bound = known_bound;
+    }
+    return PS_OK;
+}
+
+/* The frontier's answer stands unless it gave up or a stage overflows. Its bound stands anyway, and
+ * GLPK starts from its choice, or else from one that needs little memory, which is quick to find.
+ */
+static ps_status search_large(ps_strategy_task task, ps_control *control, int *choice,
+                              ps_strategy_finding *finding, ps_error *err) {
+    PS_TRY(ps_strategy_frontier(task, control, choice, finding, err));
+    if (finding->found &&
+        ps_choice_need(task.priced, task.budget.per_stage, choice) > task.budget.bytes)
+        finding->found = finding->complete = false;
+    if (!finding->found && !finding->complete) {
+        ps_strategy_task frugal = task;
+        frugal.for_memory = true;
+        ps_strategy_finding first = {0};
+        PS_TRY(ps_strategy_branch(frugal, control, choice, &first, err));
+        if (!first.found && first.complete)
+            *finding = first;
+        finding->found = first.found;
+    }
+    return finding->complete ? PS_OK : ps_strategy_branch(task, control, choice, finding, err);
+}
+
 ps_status ps_strategy_search(ps_strategy_task task, ps_control *control, int *choice,
                              ps_strategy_finding *finding, ps_error *err) {
     *finding = (ps_strategy_finding){0};
-    if (ps_control_stopped(control))
-        return PS_OK;
-    for (;;) {
-        double dearest = 0;
-        PS_TRY(search_once(task, control, choice, finding, &dearest, err));
-        if (!finding->found || task.for_memory)
-            return PS_OK;
-        double objective = ps_choice_objective(task.priced, task.slowest, choice);
-        if (dearest <= DROWNING * objective || task.ceiling <= objective)
-            return PS_OK;
-        if (!finding->complete) {
-            finding->bound = 0;
-            return PS_OK;
-        }
-        task.ceiling = objective;
-    }
+    if (task.priced->flow->node_count > SMALL_GRAPH && !task.for_memory &&
+        !ps_control_stopped(control))
+        return search_large(task, control, choice, finding, err);
+    return ps_strategy_branch(task, control, choice, finding, err);
 }
 
 /* More than any choice needs. */

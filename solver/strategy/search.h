@@ -14,6 +14,13 @@ typedef struct ps_strategy_finding {
 /* One setup and one case. */
 ps_status ps_strategy_search(ps_strategy_task task, ps_control *control, int *choice,
                              ps_strategy_finding *finding, ps_error *err);
+/* Its two methods. The first is GLPK, which starts from the choice if the finding has one. The
+ * second always pools the budget, and may give up on a wide graph. */
+ps_status ps_strategy_branch(ps_strategy_task task, ps_control *control, int *choice,
+                             ps_strategy_finding *finding, ps_error *err);
+ps_status ps_strategy_frontier(ps_strategy_task task, ps_control *control, int *choice,
+                               ps_strategy_finding *finding, ps_error *err);
+
 /* Lowers *smallest to the least whole budget that admits a choice, if that is less. The task's own
  * budget is known to admit none. Clears *complete if it was stopped. */
 ps_status ps_strategy_shrink(ps_strategy_task task, ps_control *control, int *choice,

@@ -56,6 +56,13 @@ def random_graph(random):
     return graph
 
 
+def lengthen(graph, count):
+    """Add nodes that cost nothing and decide nothing."""
+    free = {"name": "s0", "compute_us": 0, "comm_us": 0, "const_bytes": 0, "peak_bytes": 0}
+    common = {"repeat": 1, "tie": None, "role": None, "member": [], "strategies": [free]}
+    graph["nodes"] += [{"id": f"free{index}"} | common for index in range(count)]
+
+
 def node_costs(graph, pick):
     costs = {}
     for node in graph["nodes"]:

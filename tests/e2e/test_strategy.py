@@ -10,11 +10,11 @@ import unittest
 from xml.etree import ElementTree
 
 from harness import ROOT, CommandTest
-from strategy_oracle import all_choices, random_graph
+from strategy_oracle import all_choices, lengthen, random_graph
 
 GRAPHS = ROOT / "tests" / "suite" / "graphs"
 EXAMPLES = ROOT / "examples" / "strategy"
-SEEDS = range(60)
+SEEDS = range(100)
 
 
 def load(name):
@@ -50,6 +50,8 @@ class Optima(StrategyTest):
     def check_random_graph(self, seed):
         generator = random.Random(seed)
         graph = random_graph(generator)
+        if seed % 2:  # Long graphs are searched by another method.
+            lengthen(graph, 25)
         choices = list(all_choices(graph))
         if not choices:
             self.assertIsNone(self.solve(graph, status=3)["smallest_feasible_budget"])
@@ -112,6 +114,17 @@ class Stages(StrategyTest):
         self.assertGreater(result["objective_us"], 316)
         refused = self.solve(load("pipeline7"), "--per-stage", "--memory-budget", 58, status=3)
         self.assertEqual(refused["smallest_feasible_budget"], 10 + 10 + 15 + 24)
+
+    def test_both_methods_agree_on_a_transformer(self):
+        graph = json.loads((EXAMPLES / "transformer-pipeline.json").read_text())
+        graph["pipeline"].update(stages=4, microbatches=8)
+        for flags in ([], ["--per-stage"]):
+            short, long = dict(graph), graph | {"nodes": list(graph["nodes"])}
+            lengthen(long, 25)
+            curves = [self.solve(g, "--points", 4, *flags)["points"] for g in (short, long)]
+            self.assertEqual(len(curves[0]), 4)
+            for one, other in zip(*curves, strict=True):
+                self.assertAlmostEqual(one["objective_us"], other["objective_us"], 5)
 
     def test_the_outer_search_beats_each_fixed_setup(self):
         graph = json.loads((EXAMPLES / "transformer-pipeline.json").read_text())
@@ -214,7 +227,7 @@ class BadInput(StrategyTest):
     def test_faults_in_the_graph_are_named(self):
         edge = {"from": "d", "to": "a", "cost_us": [[0, 0], [0, 0]]}
         faults = [
-            ("edges", 4, edge, ["cycle", "'a' -> 'b' -> 'd' -> 'a'"]),
+            ("edges", 4, edge, ["cycle", "'d' -> 'a' -> 'b' -> 'd'"]),
             ("edges", 4, edge | {"to": "d"}, ["cycle", "'d' -> 'd'"]),
             ("edges", 0, {"to": "bb"}, ["unknown node 'bb'"]),
             ("edges", 0, {"cost_us": [[0, 1], [2, 3]]}, ["'a' -> 'b'", "2 x 2", "2 x 3"]),
