@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "cli/help.h"
 #include "solver/compare.h"
 
 enum { LABEL_WIDTH = 13, TEXT_WIDTH = 80 - LABEL_WIDTH, MAX_LIST_LINES = 3 };
@@ -136,7 +137,7 @@ static void report_origin(FILE *out, const ps_result *result) {
                         result->seconds < 0.01 ? 4 : 2, result->seconds,
                         result->interrupted ? " (interrupted)" : "");
     if (result->note[0])
-        cli_report_line(out, "Note", "%s", result->note);
+        cli_print_wrapped(out, result->note, fprintf(out, "Note"), LABEL_WIDTH);
 }
 
 ps_status cli_report_result(FILE *out, const ps_result *result, ps_error *err) {

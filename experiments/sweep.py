@@ -58,7 +58,8 @@ def measure_sweep(program: str, name: str, path: str, objective: str, flags: lis
     print(
         f"{name:28} {len(points):4} {together.wall:7.2f} {alone.wall:7.2f}"
         f" {together.wall / alone.wall:6.2f} {together.cpu / alone.cpu:6.2f}"
-        f" {max(ratios) - 1:+8.2%} {statistics.geometric_mean(ratios) - 1:+8.2%}",
+        f" {max(ratios) - 1:+8.2%} {statistics.geometric_mean(ratios) - 1:+8.2%}"
+        f" {sum(ratio > 1.005 for ratio in ratios):6}",
         flush=True,
     )
     return together.wall <= alone.wall / 3 and max(ratios) <= 1.005
@@ -86,7 +87,7 @@ def main() -> None:
     workloads = {case["name"]: case["workload"] for case in suite}
     with tempfile.TemporaryDirectory() as folder:
         measure_cache(args.program, folder)
-        print(f"{'workload':28} caps sweep s alone s   wall    cpu    worst     mean")
+        print(f"{'workload':28} caps sweep s alone s   wall    cpu    worst     mean  >0.5%")
         path, met = Path(folder, "workload.json"), []
         for name in args.case or CASES:
             path.write_text(json.dumps(workloads[name]))

@@ -34,6 +34,16 @@ static bool record_answers(const ps_record *record, const ps_options *options) {
     return false;
 }
 
+bool ps_store_answers(const ps_store *store, const ps_workload *workload,
+                      const ps_options *options) {
+    ps_record record = {0};
+    if (store)
+        store->lookup(store->context, workload, &record);
+    bool answers = record.result && record_answers(&record, options);
+    ps_record_release(&record);
+    return answers;
+}
+
 /* A search that ran its course counts as what was asked for; one cut short, as what it spent. */
 static void note_attempt(ps_record *record, const ps_options *options) {
     const ps_result *result = record->result;

@@ -23,5 +23,8 @@ typedef struct ps_store {
 ps_status ps_solve_stored(const ps_workload *workload, const ps_options *options,
                           const ps_hints *hints, const ps_store *store, ps_result **out,
                           ps_error *err);
+/* Whether the store, which may be NULL, holds such an answer. */
+bool ps_store_answers(const ps_store *store, const ps_workload *workload,
+                      const ps_options *options);
 
 #endif

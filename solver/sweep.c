@@ -5,18 +5,10 @@
 
 #include "model/control.h"
 #include "solver/sweep/caps.h"
+#include "solver/sweep/effort.h"
 #include "solver/sweep/plateau.h"
 
-#define SMALL_GAP 0.0045 /* no search could gain more than this on such a point */
-
-/* Each round visits the caps that are not yet proved, in ascending order. Its shares of the effort
- * are fixed, so that a repeated sweep asks the cache for no more than the first one stored. */
-typedef struct {
-    double effort, effort_if_close; /* per point; the second for one with a small gap */
-    double until;                   /* the progress that is shown at its end */
-} sweep_round;
-static const sweep_round rounds[] = {{0.02, 0.02, 0.15}, {0.26, 0.06, 1}};
-static const sweep_round only_round = {1, 1, 1};
+#define FIRST_LOOK_PROGRESS 0.15
 
 typedef struct {
     const ps_workload *workload;
@@ -170,15 +162,6 @@ static ps_status solve_point(sweep *run, const ps_options *options, ps_point *po
     return status;
 }
 
-/* A point's share of the effort in a round; 0 once it is settled. */
-static double share_of(const ps_point *point, const sweep_round *round) {
-    if (!point->result)
-        return round->effort;
-    if (point->result->outcome != PS_FEASIBLE)
-        return 0;
-    return ps_result_gap(point->result) > SMALL_GAP ? round->effort : round->effort_if_close;
-}
-
 /* Nothing above a cap that is as fast as any schedule without one is worth solving. */
 static void end_at_plateau(sweep *run, int index) {
     ps_curve *curve = run->curve;
@@ -189,35 +172,62 @@ static void end_at_plateau(sweep *run, int index) {
         ps_result_free(curve->points[--curve->count].result);
 }
 
-/* Gives a point its part of the time that is left; false when there is none. The first round must
- * reach every cap, so it only builds schedules, which seldom takes all that it is given. */
-static bool allot_time(const sweep *run, const sweep_round *round, double part,
-                       ps_options *options) {
-    double left = run->started + run->options->time_limit - ps_clock();
-    options->time_limit = ps_max(left * part, 1e-3);
-    if (round == rounds)
-        options->method = PS_METHOD_GREEDY;
-    return left > 0 || round == rounds || round == &only_round;
+static double time_left(const sweep *run) {
+    return run->started + run->options->time_limit - ps_clock();
 }
 
-static ps_status run_round(sweep *run, const sweep_round *round, ps_error *err) {
+/* Options for a search with a share of the effort, or else a part of the time that is left. */
+static ps_options allot(sweep *run, double share, double part) {
+    ps_options options = inner_options(run);
+    options.effort *= share;
+    if (options.time_limit > 0)
+        options.time_limit = ps_max(time_left(run) * part, 1e-3);
+    return options;
+}
+
+/* Under a time limit this only builds schedules, which seldom takes all that it is given. */
+static ps_status look_at_each(sweep *run, ps_error *err) {
     ps_curve *curve = run->curve;
     for (int i = 0; i < curve->count && !forward_stop(run); i++) {
-        double own = share_of(&curve->points[i], round), remaining = own;
-        if (own <= 0)
-            continue;
-        for (int later = i + 1; later < curve->count; later++)
-            remaining += share_of(&curve->points[later], round);
-        ps_options options = inner_options(run);
-        options.effort *= own;
-        if (run->options->time_limit > 0 && !allot_time(run, round, own / remaining, &options))
-            break;
-        run->step = (round->until - run->done) * own / remaining;
+        ps_options options = allot(run, PS_FIRST_LOOK, 1.0 / (curve->count - i));
+        if (options.time_limit > 0)
+            options.method = PS_METHOD_GREEDY;
+        run->step = FIRST_LOOK_PROGRESS / curve->count;
         PS_TRY(solve_point(run, &options, &curve->points[i], err));
         run->done += run->step;
         end_at_plateau(run, i);
     }
-    run->done = round->until;
+    return PS_OK;
+}
+
+/* Shares depend on the other points' gaps, which an earlier sweep has narrowed. So a stored point
+ * is asked only for the least that it is owed, and gets its share if it has not had even that. */
+static ps_status refine(sweep *run, ps_point *point, double share, double part, ps_error *err) {
+    if (point->result->cached && run->options->time_limit <= 0) {
+        ps_options least = allot(run, ps_least_share(point->result), part);
+        if (ps_store_answers(run->store, point->result->workload, &least))
+            return PS_OK;
+    }
+    ps_options options = allot(run, share, part);
+    return solve_point(run, &options, point, err);
+}
+
+static ps_status refine_each(sweep *run, ps_error *err) {
+    ps_curve *curve = run->curve;
+    double budget = ps_curve_budget(curve);
+    for (int i = 0; i < curve->count && !forward_stop(run); i++) {
+        if (run->options->time_limit > 0 && time_left(run) <= 0)
+            break;
+        double share = ps_point_share(curve, i, budget);
+        if (share <= 0)
+            continue;
+        double part = share / ps_max(share, budget);
+        run->step = (1 - run->done) * part;
+        PS_TRY(refine(run, &curve->points[i], share, part, err));
+        run->done += run->step;
+        budget -= share;
+        end_at_plateau(run, i);
+    }
     return PS_OK;
 }
 
@@ -248,10 +258,14 @@ static void drop_flat_end(ps_curve *curve) {
 static ps_status run_sweep(sweep *run, const ps_sweep_range *range, ps_error *err) {
     int whole = 0;
     PS_TRY(lay_out_points(run, range, &whole, err));
-    if (whole == 1)
-        PS_TRY(run_round(run, &only_round, err));
-    for (int i = 0; whole > 1 && i < PS_COUNT(rounds); i++)
-        PS_TRY(run_round(run, &rounds[i], err));
+    if (whole > 1) {
+        PS_TRY(look_at_each(run, err));
+        PS_TRY(refine_each(run, err));
+    } else if (run->curve->count && !forward_stop(run)) {
+        ps_options options = allot(run, 1, 1);
+        run->step = 1;
+        PS_TRY(solve_point(run, &options, run->curve->points, err));
+    }
     save_shared(run);
     mark_pareto(run->curve);
     if (run->open_ended && !run->curve->interrupted)

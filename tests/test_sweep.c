@@ -2,6 +2,7 @@
 
 #include "model/check.h"
 #include "solver/sweep/caps.h"
+#include "solver/sweep/effort.h"
 #include "tests/support/exhaustive.h"
 #include "tests/support/testing.h"
 #include "tests/support/workloads.h"
@@ -105,6 +106,30 @@ static void time_and_bound_never_rise_with_the_cap(void **state) {
     ps_workload_free(workload);
 }
 
+static void effort_goes_to_wide_gaps_and_stays_within_the_budget(void **state) {
+    (void)state;
+    static const double gaps[] = {0.2, 0.001, 0, 0.01, 0.002};
+    ps_workload workload = {.objective = PS_SPAN};
+    ps_schedule schedule = {0};
+    ps_result results[PS_COUNT(gaps)];
+    ps_point points[PS_COUNT(gaps)];
+    for (int i = 0; i < PS_COUNT(gaps); i++) {
+        results[i] = (ps_result){&workload, gaps[i] > 0 ? PS_FEASIBLE : PS_OPTIMAL, &schedule,
+                                 .figures.span = 1 + gaps[i], .lower_bound = 1};
+        points[i] = (ps_point){.result = &results[i]};
+    }
+    ps_curve curve = {PS_COUNT(gaps), points, false};
+    double budget = ps_curve_budget(&curve), shares[PS_COUNT(gaps)];
+    assert_true(budget + 5 * PS_FIRST_LOOK < 4 / 3.0);
+    for (int i = 0; i < curve.count; i++) {
+        shares[i] = ps_point_share(&curve, i, budget);
+        assert_true(shares[i] >= ps_least_share(&results[i]));
+        budget -= shares[i];
+    }
+    assert_true(fabs(budget) < 1e-9);
+    assert_true(shares[0] > shares[3] && shares[3] > shares[1] && shares[2] == 0);
+}
+
 static int stop_at_once(void *user) {
     (void)user;
     return 1;
@@ -147,6 +172,7 @@ int main(void) {
         cmocka_unit_test(thinning_keeps_the_ends_and_whole_activations),
         cmocka_unit_test(tiny_curves_match_exhaustive_search),
         cmocka_unit_test(time_and_bound_never_rise_with_the_cap),
+        cmocka_unit_test(effort_goes_to_wide_gaps_and_stays_within_the_budget),
         cmocka_unit_test(a_stopped_sweep_says_so),
         cmocka_unit_test(bad_ranges_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
