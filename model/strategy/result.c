@@ -41,23 +41,11 @@ void ps_strategy_result_free(ps_strategy_result *result) {
     free(result);
 }
 
-static bool is_valid(const ps_priced *priced, ps_case slowest, const int *choice,
-                     ps_budget budget) {
-    for (int node = 0; node < priced->flow->node_count; node++)
-        if (choice[node] < 0 || choice[node] >= priced->nodes[node].count)
-            return false;
-    int leaders[2];
-    return ps_case_applies(priced->setup.stages, slowest) &&
-           ps_choice_is_consistent(priced, choice) &&
-           ps_choice_keeps_levels(priced, slowest, choice, leaders) &&
-           ps_choice_need(priced, budget.per_stage, choice) <= budget.bytes;
-}
-
 ps_status ps_strategy_result_adopt(ps_strategy_result *result, int trial, ps_case slowest,
                                    const int *choice, ps_error *err) {
     drop_choice(result);
     PS_TRY(ps_priced_new(result->flow, result->trials[trial].setup, &result->priced, err));
-    if (!is_valid(result->priced, slowest, choice, result->budget))
+    if (!ps_choice_is_valid(result->priced, slowest, result->budget, choice))
         return PS_FAIL(err, PS_ERR_INTERNAL, "the choice breaks a tie, a level or the budget");
     result->choice = PS_CLONE(int, choice, result->flow->node_count);
     if (!result->choice)

@@ -5,11 +5,6 @@
 #include "model/strategy/stages.h"
 #include "model/workload.h"
 
-typedef struct ps_budget {
-    double bytes;   /* per device; INFINITY for none */
-    bool per_stage; /* it holds for each stage, rather than for their pool */
-} ps_budget;
-
 typedef struct ps_trial {
     ps_setup setup;
     double case_us[PS_CASES + 1]; /* the best objective found per ps_case, or INFINITY */

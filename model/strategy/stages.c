@@ -57,7 +57,10 @@ double ps_choice_objective(const ps_priced *priced, ps_case slowest, const int *
     return sum;
 }
 
-bool ps_choice_is_consistent(const ps_priced *priced, const int *choice) {
+static bool is_consistent(const ps_priced *priced, const int *choice) {
+    for (int node = 0; node < priced->flow->node_count; node++)
+        if (choice[node] < 0 || choice[node] >= priced->nodes[node].count)
+            return false;
     for (int node = 0; node < priced->flow->node_count; node++)
         if (choice[node] != choice[priced->flow->nodes[node].tie_leader] ||
             isinf(ps_resharding_cost(priced, choice, node)))
@@ -189,4 +192,12 @@ double ps_choice_need(const ps_priced *priced, bool per_stage, const int *choice
         need = ps_max(need, (memory.const_bytes + memory.peak_bytes) / shares);
     }
     return need;
+}
+
+bool ps_choice_is_valid(const ps_priced *priced, ps_case slowest, ps_budget budget,
+                        const int *choice) {
+    int leaders[2];
+    return ps_case_applies(priced->setup.stages, slowest) && is_consistent(priced, choice) &&
+           ps_choice_keeps_levels(priced, slowest, choice, leaders) &&
+           ps_choice_need(priced, budget.per_stage, choice) <= budget.bytes;
 }

@@ -26,8 +26,6 @@ bool ps_same_group(const ps_priced *priced, ps_case slowest, int a, int b);
 bool ps_leads_group(const ps_priced *priced, ps_case slowest, int node);
 
 double ps_choice_objective(const ps_priced *priced, ps_case slowest, const int *choice);
-/* Whether the ties hold and no edge is forbidden. */
-bool ps_choice_is_consistent(const ps_priced *priced, const int *choice);
 /* False if a level-1 group fails to outweigh a level-0 group; `leaders` then holds the two, by
  * level. */
 bool ps_choice_keeps_levels(const ps_priced *priced, ps_case slowest, const int *choice,
@@ -48,5 +46,14 @@ ps_memory ps_choice_memory(const ps_priced *priced, ps_case part, const int *cho
 int ps_budget_shares(const ps_priced *priced, bool per_stage, ps_case part);
 /* The smallest budget per device that admits the choice. */
 double ps_choice_need(const ps_priced *priced, bool per_stage, const int *choice);
+
+typedef struct ps_budget {
+    double bytes;   /* per device; INFINITY for none */
+    bool per_stage; /* it holds for each stage, rather than for their pool */
+} ps_budget;
+
+/* The checker: every strategy exists, no edge is forbidden, and ties, levels and budget hold. */
+bool ps_choice_is_valid(const ps_priced *priced, ps_case slowest, ps_budget budget,
+                        const int *choice);
 
 #endif

@@ -90,7 +90,11 @@ static ps_status search_large(ps_strategy_task task, ps_control *control, int *c
             *finding = first;
         finding->found = first.found;
     }
-    return finding->complete ? PS_OK : ps_strategy_branch(task, control, choice, finding, err);
+    if (finding->complete)
+        return PS_OK;
+    if (finding->found)
+        PS_TRY(ps_strategy_descend(task, control, choice, err));
+    return ps_strategy_branch(task, control, choice, finding, err);
 }
 
 ps_status ps_strategy_search(ps_strategy_task task, ps_control *control, int *choice,

@@ -21,6 +21,10 @@ ps_status ps_strategy_branch(ps_strategy_task task, ps_control *control, int *ch
 ps_status ps_strategy_frontier(ps_strategy_task task, ps_control *control, int *choice,
                                ps_strategy_finding *finding, ps_error *err);
 
+/* Improves a valid choice, and keeps it valid. */
+ps_status ps_strategy_descend(ps_strategy_task task, ps_control *control, int *choice,
+                              ps_error *err);
+
 /* Lowers *smallest to the least whole budget that admits a choice, if that is less. The task's own
  * budget is known to admit none. Clears *complete if it was stopped. */
 ps_status ps_strategy_shrink(ps_strategy_task task, ps_control *control, int *choice,

@@ -81,6 +81,29 @@ class Optima(StrategyTest):
             with self.subTest(seed=seed):
                 self.check_random_graph(seed)
 
+    def test_a_graph_too_wide_for_the_frontier(self):
+        """Each of 30 nodes feeds two hubs, so all 30 must be remembered at once."""
+        generator = random.Random(0)
+        costs = [[generator.randint(1, 9) for _ in range(2)] for _ in range(32)]
+        nodes = [
+            {"id": f"n{i}", "strategies": [{"name": f"s{k}", "compute_us": c[k]} for k in (0, 1)]}
+            for i, c in enumerate(costs)
+        ]
+        edges = [
+            {"from": f"n{i}", "to": f"n{hub}", "cost_us": [[0, 2], [2, 0]]}
+            for i in range(30)
+            for hub in (30, 31)
+        ]
+        best = min(
+            costs[30][a]
+            + costs[31][b]
+            + sum(min(c[k] + 2 * (k != a) + 2 * (k != b) for k in (0, 1)) for c in costs[:30])
+            for a in (0, 1)
+            for b in (0, 1)
+        )
+        result = self.solve({"nodes": nodes, "edges": edges})
+        self.assertEqual((result["status"], result["objective_us"]), ("optimal", best))
+
     def test_the_sweep_finds_the_whole_pareto_curve(self):
         graph = load("toy4")
         for node in graph["nodes"]:

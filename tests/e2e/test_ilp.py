@@ -1,0 +1,51 @@
+"""solve --method ilp and --write-lp."""
+
+import json
+import shutil
+import subprocess
+import unittest
+
+from harness import ROOT, CommandTest
+
+CASES = json.loads((ROOT / "tests" / "suite" / "cases.json").read_text())
+EXACT = {case["name"]: case for case in CASES if case["name"].startswith("exact/")}
+UNIFORM = {"ranks": 2, "microbatches": 4, "placement": "linear", "objective": "makespan"}
+UNIFORM |= {"forward": 2, "backward_input": 2, "backward_weight": 3, "memory_limit": 2}
+
+
+class Ilp(CommandTest):
+    def solve(self, workload, *flags):
+        return self.run_json("solve", self.write("w.json", workload), "--method", "ilp", *flags)
+
+    def test_it_proves_known_optima(self):
+        for name in ("exact/0", "exact/2", "exact/3", "exact/4", "exact/7", "exact/8"):
+            case = EXACT[name]
+            result = self.solve(case["workload"])
+            self.assertEqual(result["status"], "optimal", name)
+            self.assertAlmostEqual(result[case["workload"]["objective"]], case["best_known"])
+
+    @unittest.skipUnless(shutil.which("cbc"), "needs CBC")
+    def test_the_exported_optimum_is_the_step_time(self):
+        workloads = [EXACT[name]["workload"] for name in ("exact/0", "exact/2", "exact/7")]
+        workloads += [UNIFORM | {"retained": 2}, UNIFORM | {"forward": 0, "backward_input": 0}]
+        for workload in workloads:
+            result = self.solve(workload, "--write-lp", "p.lp")
+            subprocess.run(
+                ["cbc", "p.lp", "solve", "solu", "p.txt"], cwd=self.folder, capture_output=True
+            )
+            verdict = (self.folder / "p.txt").read_text().splitlines()[0].split()
+            self.assertEqual(verdict[0], "Optimal")
+            self.assertAlmostEqual(float(verdict[-1]) / result[workload["objective"]], 1, 5)
+
+    def test_an_export_past_the_limit_costs_only_the_file(self):
+        path = self.write("w.json", UNIFORM | {"microbatches": 1000})
+        done = self.run_program(
+            "solve", path, "--method", "greedy", "--json", "--write-lp", "p.lp", status=2
+        )
+        self.assertIn("too large to export", done.stderr)
+        self.assertIn("schedule", json.loads(done.stdout))
+        self.assertFalse((self.folder / "p.lp").exists())
+
+
+if __name__ == "__main__":
+    unittest.main()
