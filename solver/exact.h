@@ -6,7 +6,8 @@
 
 /* Gives the best bound that it reached within its ticks, and a schedule if it met one faster than
  * `upper` (which may be INFINITY). A finished search has a bound equal to that schedule's
- * objective, or else at least `upper`. A hopeless graph is declined at once, with a note. */
+ * objective, or else at least `upper`. A graph that is multimodal or far too large is declined at
+ * once, with a note. */
 ps_prover ps_exact_prove;
 
 #endif

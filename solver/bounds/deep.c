@@ -112,28 +112,49 @@ static ps_status choose_step(ps_relaxer *relaxer, ps_detail keep, double optimum
     return PS_OK;
 }
 
-/* Grows the relaxation from the anchor, whose `optimum` is given, for as long as it can be solved.
- */
+/* The rank halfway along the longest stretch of those that are left out; -1 if there is none. */
+static int widest_gap(const ps_relaxer *relaxer) {
+    int middle = -1;
+    for (int rank = 0, length = 0, longest = 0; rank < ranks_of(relaxer); rank++) {
+        length = relaxer->keep[rank] == PS_KEEP_DELAY ? length + 1 : 0;
+        if (length > longest) {
+            longest = length;
+            middle = rank - (length - 1) / 2;
+        }
+    }
+    return middle;
+}
+
+/* Grows the relaxation from the anchor, whose `optimum` is given, while it can be solved. */
 static ps_status add_partners(ps_relaxer *relaxer, double optimum) {
     ps_relaxer_keep(relaxer, PS_KEEP_DELAY);
-    for (;;) {
+    ps_detail keep = PS_KEEP_ROUTE;
+    for (bool solved = true; solved && !ps_relaxer_finished(relaxer);) {
         step next;
-        PS_TRY(choose_step(relaxer, PS_KEEP_ROUTE, optimum, &next));
+        PS_TRY(choose_step(relaxer, keep, optimum, &next));
+        if (next.rank < 0 && keep == PS_KEEP_ROUTE) {
+            keep = PS_KEEP_WHOLE;
+            continue;
+        }
+        /* Some ranks hold the anchor up only together, so the way on may be a step that gains
+         * nothing. */
         if (next.rank < 0)
-            PS_TRY(choose_step(relaxer, PS_KEEP_WHOLE, optimum, &next));
+            next = (step){.rank = widest_gap(relaxer), .keep = keep, .ceiling = optimum};
         if (next.rank < 0)
-            return PS_OK;
+            break;
         relaxer->keep[next.rank] = next.keep;
-        bool solved = true, narrowed;
+        if (!ps_bound_exceeds(next.ceiling, optimum))
+            continue;
+        bool narrowed;
         if (ps_bound_exceeds(next.ceiling, relaxer->verdict->bound))
             PS_TRY(ps_relaxer_solve(relaxer, PS_FORWARDS, next.ceiling,
                                     ps_relaxer_ticks(relaxer, 1), &solved));
-        if (!solved)
-            return PS_OK;
         optimum = ps_min(next.ceiling, relaxer->verdict->bound);
-        PS_TRY(ps_relaxer_narrow(relaxer, PS_BACKWARDS, ps_relaxer_ticks(relaxer, NARROW_SHARE),
-                                 &narrowed));
+        if (solved)
+            PS_TRY(ps_relaxer_narrow(relaxer, PS_BACKWARDS, ps_relaxer_ticks(relaxer, NARROW_SHARE),
+                                     &narrowed));
     }
+    return PS_OK;
 }
 
 static ps_status search_relaxations(ps_relaxer *relaxer) {

@@ -10,6 +10,12 @@
 #define MIN_PREVIEW_WIDTH 4
 #define ANCHOR_PREVIEW_WIDTH 24
 
+/* Per action. With fewer than the least, nothing would come of the set-up. */
+#define SETUP_TICKS 40
+#define NARROW_TICKS 15
+#define SHOP_TICKS 10
+#define LEAST_TICKS 200
+
 static int64_t route_actions(const ps_relaxer *relaxer) {
     return (int64_t)relaxer->route.count * relaxer->challenge->graph->microbatches;
 }
@@ -20,13 +26,16 @@ ps_status ps_relaxer_init(ps_relaxer *relaxer, const ps_challenge *challenge, in
     ps_route *route = &relaxer->route;
     PS_TRY(ps_bound_quick(challenge, verdict, err));
     PS_TRY(ps_route_init(route, challenge->graph, err));
-    if (!ps_shop_accepts(route) || route_actions(relaxer) > max_actions) {
-        snprintf(verdict->note, sizeof verdict->note, "too large to search by states");
+    int64_t actions = route_actions(relaxer);
+    if (!ps_shop_accepts(route) || actions > max_actions ||
+        actions * LEAST_TICKS > challenge->ticks) {
+        snprintf(verdict->note, sizeof verdict->note,
+                 "too large to search by states at this effort");
         return PS_OK;
     }
     relaxer->anchor = route->legs[0].rank;
     relaxer->keep = PS_ARENA_NEW(&route->arena, ps_detail, challenge->graph->ranks);
-    verdict->ticks += 40 * route_actions(relaxer);
+    verdict->ticks += SETUP_TICKS * actions;
     PS_TRY(ps_windows_init(&relaxer->windows, route, &route->arena, err));
     return ps_ramps_narrow(&relaxer->windows, route, err);
 }
@@ -59,7 +68,7 @@ void ps_relaxer_keep(ps_relaxer *relaxer, ps_detail others) {
 static ps_status open_shop(ps_relaxer *relaxer, ps_direction direction, ps_shop *shop) {
     PS_TRY(ps_shop_init(shop, &relaxer->route, &relaxer->windows, relaxer->keep, direction,
                         relaxer->err));
-    relaxer->verdict->ticks += 10 * (relaxer->route.count + (int64_t)shop->decisions);
+    relaxer->verdict->ticks += SHOP_TICKS * (relaxer->route.count + (int64_t)shop->decisions);
     return PS_OK;
 }
 
@@ -138,7 +147,7 @@ static ps_status narrow(ps_relaxer *relaxer, ps_shop *shop, int64_t ticks, bool 
     *narrowed = found.exhaustive;
     if (!found.exhaustive)
         return PS_OK;
-    relaxer->verdict->ticks += 15 * route_actions(relaxer);
+    relaxer->verdict->ticks += NARROW_TICKS * route_actions(relaxer);
     return ps_shop_narrow(shop, search.earliest, &relaxer->windows, relaxer->err);
 }
 

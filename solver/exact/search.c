@@ -110,7 +110,8 @@ static void pace(pass *p, int64_t layer_ticks) {
     int layers = ps_imax(p->search->horizon - p->depth, (p->space.shop->decisions - p->depth) / 8);
     double allowed = PACE * (double)(p->search->ticks - ticks_spent(p)) / (layers + 2);
     double width = p->entry_count * allowed / (double)(layer_ticks + 1);
-    p->width = (int)ps_max(ps_imin(MIN_WIDTH, p->search->width), ps_min(width, p->search->width));
+    width = ps_max(width, ps_imax(MIN_WIDTH, p->search->least_width));
+    p->width = (int)ps_min(width, p->search->width);
 }
 
 /* Makes one more decision in every state. False if the pass must stop. */
@@ -225,6 +226,7 @@ bool ps_search_widen(const ps_shop *shop, ps_search *search, const ps_search_res
     bool paced = last->widest < search->width / 2;
     if (paced || width < 1.5 * search->width || ps_control_stopped(search->control))
         return false;
+    search->least_width = search->width;
     search->width = (int)width;
     return true;
 }

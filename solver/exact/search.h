@@ -20,6 +20,7 @@ typedef struct ps_search {
     int width;        /* the most states to expand in a layer */
     double *earliest; /* see ps_space; if the pass is exhaustive, heads for what beats `upper` */
     int horizon;      /* how many layers the ticks must last; the width shrinks to see to it */
+    int least_width;  /* but not below this */
     int64_t ticks;
     ps_control *control;
 } ps_search;
