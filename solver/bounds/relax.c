@@ -141,6 +141,7 @@ static ps_status narrow(ps_relaxer *relaxer, ps_shop *shop, int64_t ticks, bool 
     if (!search.earliest)
         return PS_FAIL_NOMEM(relaxer->err);
     ps_search_result found;
+    /* One pass, wide enough for the fullest layer; it ends when it has to give up a state. */
     search.width = ps_imax(FIRST_WIDTH, ps_search_width_for(shop, 4 * (double)ticks));
     search.horizon = shop->decisions / 2;
     PS_TRY(run_pass(relaxer, shop, &search, &found));
@@ -209,6 +210,7 @@ ps_status ps_relaxer_find_anchor(ps_relaxer *relaxer, double share) {
         if (relaxer->verdict->bound > before)
             relaxer->anchor = ranks[i];
     }
+    /* A rank that adds nothing to the quick bound has little to add to the windows. */
     ps_relaxer_keep(relaxer, PS_KEEP_DELAY);
     bool narrowed = relaxer->verdict->bound > quick;
     if (narrowed)

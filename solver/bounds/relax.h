@@ -16,9 +16,9 @@ typedef struct ps_relaxer {
     ps_error *err;
 } ps_relaxer;
 
-/* Starts the verdict at the quick bound, or leaves a note in it if the graph has more than
- * `max_actions` forwards and gradients, or too many for the ticks. Release it even after a failure.
- */
+/* Starts the verdict at the quick bound. It declines, with a note, a graph that has more than
+ * `max_actions` forwards and gradients or too many for the ticks.
+ * Release it even after a failure. */
 ps_status ps_relaxer_init(ps_relaxer *relaxer, const ps_challenge *challenge, int max_actions,
                           ps_verdict *verdict, ps_error *err);
 void ps_relaxer_release(ps_relaxer *relaxer);

@@ -31,7 +31,7 @@ typedef struct ps_search_result {
     ps_schedule *schedule; /* of that state, or NULL; the caller frees it */
     bool complete;         /* neither the width nor the ticks held the bound back */
     bool exhaustive;       /* no state was given up */
-    int widest, depth;
+    int widest, depth;     /* the most states expanded in a layer, and the layers gone through */
     int64_t ticks;
 } ps_search_result;
 
