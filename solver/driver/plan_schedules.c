@@ -1,0 +1,132 @@
+/* The phases that look for schedules. */
+#include <math.h>
+
+#include "solver/driver/phases.h"
+
+#define FEWEST_BUILDS 48
+
+static ps_task *recipe_task(ps_planner *planner, int layout, ps_recipe recipe, int64_t ticks) {
+    bool block = recipe.preference == PS_FOLLOW_BLOCK;
+    if (!ps_planner_uses(planner, block ? PS_USE_BLOCKS : PS_USE_GREEDY))
+        return NULL;
+    ps_task *task =
+        ps_planner_new_task(planner, PS_TASK_RECIPE, block ? "blocks" : "greedy", layout, ticks);
+    if (task)
+        task->recipe = recipe;
+    return task;
+}
+
+static ps_task *named_task(ps_planner *planner, int layout, const ps_named *named) {
+    const ps_solve_state *state = planner->state;
+    ps_layout its_layout;
+    if (!ps_planner_uses(planner, PS_USE_NAMED) ||
+        (named->splits_backward && !state->workload->split_backward) ||
+        ps_named_layout(named, state->workload, &its_layout, NULL) != PS_OK)
+        return NULL;
+    bool matches = ps_layout_equal(&its_layout, &state->fronts[layout].graph->layout);
+    ps_layout_release(&its_layout);
+    ps_task *task =
+        matches ? ps_planner_new_task(planner, PS_TASK_NAMED, named->name, layout, 0) : NULL;
+    if (task)
+        task->named = named;
+    return task;
+}
+
+/* The first standard recipe, then the named schedules, then the other recipes, and last the named
+ * schedules that search for themselves, as they take the longest. */
+static ps_task *opening(ps_planner *planner, int layout, int index) {
+    int recipe = index > 0 ? index - ps_named_count() : 0;
+    if (index == 0 || (recipe > 0 && recipe < PS_STANDARD_RECIPES))
+        return recipe_task(planner, layout, ps_recipe_standard(recipe), 0);
+    bool late = recipe > 0;
+    const ps_named *named = ps_named_at(late ? recipe - PS_STANDARD_RECIPES : index - 1);
+    return named->reads_cap == late ? named_task(planner, layout, named) : NULL;
+}
+
+ps_task *ps_next_opening(ps_planner *planner) {
+    int per_layout = PS_STANDARD_RECIPES + 2 * ps_named_count();
+    ps_task *task = NULL;
+    while (!task && planner->openings < per_layout * planner->state->front_count) {
+        int layout = planner->openings / per_layout, index = planner->openings++ % per_layout;
+        if (ps_state_is_open(planner->state, layout))
+            task = opening(planner, layout, index);
+    }
+    return task;
+}
+
+/* The better of two draws, so that the layouts that lead get the most work. */
+static int draw_open_layout(ps_planner *planner) {
+    const ps_solve_state *state = planner->state;
+    int open[PS_MAX_LAYOUTS] = {0}, count = 0;
+    for (int layout = 0; layout < state->front_count; layout++)
+        if (ps_state_is_open(state, layout))
+            open[count++] = layout;
+    int a = open[ps_random_below(&planner->random, count)];
+    int b = open[ps_random_below(&planner->random, count)];
+    const ps_candidate *first = state->fronts[a].best, *second = state->fronts[b].best;
+    return first && (!second || second->value < first->value) ? b : a;
+}
+
+/* A steady state matters when it lasts, and can be improved when memory leaves it idle. */
+static bool wants_cycles(const ps_planner *planner, const ps_front *front) {
+    const ps_chain *chain = front->chain;
+    double in_flight = ps_min(chain->depth, 2 * chain->capacity);
+    return ps_planner_uses(planner, PS_USE_CYCLES) && !front->graph->multimodal &&
+           chain->pressure > 0.7 && front->graph->microbatches >= 2 * in_flight && front->best &&
+           front->best->value > 1.005 * front->lower;
+}
+
+ps_task *ps_next_build(ps_planner *planner) {
+    if (ps_planner_progress(planner) >= 0 ||
+        !ps_planner_uses(planner, PS_USE_GREEDY | PS_USE_BLOCKS))
+        return NULL;
+    int layout = draw_open_layout(planner), turn = planner->builds++;
+    const ps_front *front = &planner->state->fronts[layout];
+    double start_ticks = (double)front->chain->actions * PS_TICKS_PER_START;
+    double ticks =
+        ps_min((double)ps_planner_task_ticks(planner), (double)planner->building / FEWEST_BUILDS);
+    ticks = ps_max(ticks, start_ticks / 2);
+    if (turn % 2 == 1 && wants_cycles(planner, front))
+        return ps_planner_new_task(planner, PS_TASK_CYCLE, "cycle", layout, (int64_t)(2 * ticks));
+
+    bool block = !ps_planner_uses(planner, PS_USE_GREEDY) ||
+                 (ps_planner_uses(planner, PS_USE_BLOCKS) && turn % 3 == 1);
+    /* A task too short to climb far from a random recipe does better to carry on from the best. */
+    bool resume = front->recipe_values[block] < INFINITY &&
+                  ps_random_unit(&planner->random) < (ticks < 8 * start_ticks ? 0.8 : 0.3);
+    ps_recipe recipe = resume
+                           ? ps_recipe_vary(front->chain, front->recipes[block], &planner->random)
+                           : ps_recipe_random(front->chain, block, &planner->random);
+    return recipe_task(planner, layout, recipe, (int64_t)ticks);
+}
+
+/* With fewer lineages than tasks side by side, those on one lineage take different parts of it.
+ * The widths vary, so that no place is always a border. */
+static void assign_part(ps_planner *planner, ps_lineage *lineage, int among, ps_task *task) {
+    int sharing = (planner->lag + among - 1) / among;
+    task->to = 1;
+    if (sharing == 1)
+        return;
+    double width = (0.7 + 0.3 * ps_random_unit(&planner->random)) / sharing;
+    task->from = lineage->cursor;
+    if (task->from + 1.3 * width < 1)
+        task->to = task->from + width;
+    lineage->cursor = task->to < 1 ? task->to : 0;
+}
+
+ps_task *ps_next_improvement(ps_planner *planner, int among) {
+    ps_pool *pool = &planner->state->pool;
+    if (ps_planner_progress(planner) >= 1 || planner->budget == 0 || pool->count == 0 ||
+        !ps_planner_uses(planner, PS_USE_ANNEAL))
+        return NULL;
+    among = ps_imin(among, pool->count);
+    ps_lineage *lineage = ps_pool_next(pool, among);
+    ps_task *task = ps_planner_new_task(planner, PS_TASK_IMPROVE, "anneal", lineage->head->layout,
+                                        ps_planner_task_ticks(planner));
+    if (!task)
+        return NULL;
+    task->parent = ps_candidate_hold(lineage->head);
+    task->lineage = lineage->id;
+    assign_part(planner, lineage, among, task);
+    return task;
+}
