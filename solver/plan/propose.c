@@ -5,6 +5,7 @@
 
 #define PARENTS 8
 #define LONG_SHOT_ODDS 4
+#define FRESH_BALANCE_ODDS 160
 #define IDLE_TRIES_PER_STAGE 60
 
 /* The likeliest first, since a short budget ends the list early. The first two always run. */
@@ -188,7 +189,7 @@ static void change_recomputation(ps_contest *contest, ps_split *split, double *d
 static ps_status mutate(ps_contest *contest, ps_split *split, double *depth) {
     ps_random *random = &contest->random;
     bool recompute = recomputation_may_pay(contest->pipeline);
-    if (ps_random_below(random, 32) == 0) {
+    if (ps_random_below(random, FRESH_BALANCE_ODDS) == 0) {
         *depth *= 0.8 + 0.4 * ps_random_unit(random);
         ps_aim aim = {*depth, 0.2 + ps_random_unit(random)};
         return ps_balance_layers(contest->balancer, split, aim, random, contest->err);
