@@ -82,6 +82,15 @@ static void sum_loads(ps_balancer *balancer, const ps_split *split, double depth
     }
 }
 
+int ps_busiest_rank(ps_balancer *balancer, const ps_split *split) {
+    sum_loads(balancer, split, 0);
+    int busiest = 0;
+    for (int rank = 1; rank < split->layout->ranks; rank++)
+        if (balancer->loads[rank].work > balancer->loads[busiest].work)
+            busiest = rank;
+    return busiest;
+}
+
 static double cap_of(const ps_balancer *balancer, int rank) {
     return ps_rank_cap(balancer->pipeline, &balancer->memory[rank]);
 }

@@ -21,6 +21,8 @@ void ps_balancer_free(ps_balancer *balancer);
 /* The work that it has done (model/control.h). */
 double ps_balancer_ticks(const ps_balancer *balancer);
 
+/* The rank with the most work; the first of equals. */
+int ps_busiest_rank(ps_balancer *balancer, const ps_split *split);
 /* Recomputes as few layers as make room for the depth. */
 void ps_balance_recomputation(ps_balancer *balancer, ps_split *split, double depth);
 /* Anneals the layer counts, unless the user fixed them, with the above after every move. Fitting

@@ -185,6 +185,20 @@ static void change_recomputation(ps_contest *contest, ps_split *split, double *d
     }
 }
 
+/* Takes a recomputation off the busiest rank, several times over: when many ranks are level, no
+ * single change shows in the bound. */
+static void relieve_busiest(ps_contest *contest, ps_split *split) {
+    const ps_layout *layout = split->layout;
+    for (int left = 1 + ps_random_below(&contest->random, layout->ranks); left > 0; left--) {
+        int rank = ps_busiest_rank(contest->balancer, split), stage = layout->stages - 1;
+        while (stage >= 0 && (layout->stage_rank[stage] != rank || !split->recomputed[stage]))
+            stage--;
+        if (stage < 0)
+            return;
+        split->recomputed[stage]--;
+    }
+}
+
 /* One small change or a few; now and then, a fresh balance for a depth nearby. */
 static ps_status mutate(ps_contest *contest, ps_split *split, double *depth) {
     ps_random *random = &contest->random;
@@ -201,6 +215,8 @@ static ps_status mutate(ps_contest *contest, ps_split *split, double *depth) {
             change_recomputation(contest, split, depth);
         ps_split_clamp(contest->pipeline->stack, split);
     } while (ps_random_below(random, 3) == 0);
+    if (recompute && ps_random_below(random, 3) == 0)
+        relieve_busiest(contest, split);
     return PS_OK;
 }
 
