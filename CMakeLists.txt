@@ -40,7 +40,7 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(GSL REQUIRED IMPORTED_TARGET gsl)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd)
 
 # For libraries that ship neither a CMake package nor, everywhere, a pkg-config file.
 function(find_plain_library name header)
@@ -52,14 +52,13 @@ function(find_plain_library name header)
 endfunction()
 find_plain_library(glpk glpk.h)
 find_plain_library(yajl yajl/yajl_parse.h)
-find_plain_library(csv csv.h)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS model/*.c heuristics/*.c solver/*.c db/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/solver/api/[^/]*$")
 add_library(pipesolve_core STATIC ${core_sources})
 target_compile_definitions(pipesolve_core PUBLIC PS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pipesolve_core PUBLIC PkgConfig::JANSSON PkgConfig::GSL PkgConfig::SQLITE
-                      plain::glpk plain::yajl plain::csv ZLIB::ZLIB Threads::Threads m)
+                      plain::glpk plain::yajl ZLIB::ZLIB Threads::Threads m)
 
 add_subdirectory(solver/api)
 add_subdirectory(cli)

@@ -1,7 +1,7 @@
-/* Splitting CSV into cells, and writing them. */
+/* Splitting CSV into cells, and writing them. libcsv could do the splitting, but conda-forge does
+ * not have it, and users without root build from there. */
 #include "model/formats/table.h"
 
-#include <csv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -57,46 +57,70 @@ static char declared_delimiter(const char *text) {
 }
 
 typedef struct {
-    ps_table *table;
-    ps_table_row row; /* the one being read; `count` stops at its last cell with text */
-    int columns;      /* read in that row */
-    int line;         /* being fed to the parser */
-    int cell_line;    /* where the next cell starts */
-    char *free_text;
-} builder;
+    const char *at;
+    char *free_text; /* where the next cell's text goes */
+    char delimiter;
+    int line;
+} scanner;
 
-static void add_cell(void *bytes, size_t size, void *user) {
-    builder *build = user;
-    const char *text = "";
-    if (size > 0) {
-        memcpy(build->free_text, bytes, size);
-        text = ps_trim(build->free_text);
-        build->free_text += size + 1;
+static bool ends_cell(const scanner *scan, char letter) {
+    return letter == scan->delimiter || letter == '\n' || letter == '\0';
+}
+
+static const char *skip_blanks(const scanner *scan, const char *at) {
+    return at + strspn(at, scan->delimiter == '\t' ? " " : " \t");
+}
+
+/* A quote that neither doubles nor ends the cell is just text. False if the cell never ends. */
+static bool copy_quoted(scanner *scan) {
+    for (scan->at++; *scan->at; *scan->free_text++ = *scan->at++) {
+        scan->line += *scan->at == '\n';
+        if (*scan->at != '"')
+            continue;
+        const char *after = skip_blanks(scan, scan->at + 1);
+        if (ends_cell(scan, *after)) {
+            scan->at = after;
+            return true;
+        }
+        scan->at += scan->at[1] == '"';
     }
-    if (build->columns == 0)
-        build->row.line = build->cell_line;
-    build->row.cells[build->columns] = (ps_cell){text, build->cell_line, build->columns + 1};
-    build->columns++;
-    if (*text)
-        build->row.count = build->columns;
-    build->cell_line = build->line;
+    return false;
 }
 
-static void end_row(int terminator, void *user) {
-    (void)terminator;
-    builder *build = user;
-    if (build->row.count > 0)
-        build->table->rows[build->table->count++] = build->row;
-    build->row = (ps_table_row){.cells = build->row.cells + build->row.count};
-    build->columns = 0;
-    build->cell_line = build->line + 1;
+/* Stops on the character that ends the cell. */
+static ps_status read_cell(scanner *scan, int column, ps_cell *cell, ps_error *err) {
+    char *text = scan->free_text;
+    int line = scan->line;
+    scan->at = skip_blanks(scan, scan->at);
+    if (*scan->at == '"' && !copy_quoted(scan))
+        return PS_FAIL(err, PS_ERR_INPUT, "line %d, column %d: a quote is never closed", line,
+                       column);
+    while (!ends_cell(scan, *scan->at))
+        *scan->free_text++ = *scan->at++;
+    *scan->free_text++ = '\0';
+    *cell = (ps_cell){ps_trim(text), line, column};
+    return PS_OK;
 }
 
-/* Sized for the worst case, so that libcsv's callbacks cannot fail. */
+/* The row's count stops at its last cell with text. */
+static ps_status read_row(scanner *scan, ps_table_row *row, ps_error *err) {
+    for (int index = 0;; index++, scan->at++) {
+        PS_TRY(read_cell(scan, index + 1, &row->cells[index], err));
+        if (*row->cells[index].text)
+            row->count = index + 1;
+        if (*scan->at != scan->delimiter)
+            break;
+    }
+    scan->at += *scan->at == '\n';
+    scan->line++;
+    return PS_OK;
+}
+
+/* Sized for the worst case, so that the scanner need not check for room. */
 static ps_status allocate_cells(ps_table *table, const char *text, ps_error *err) {
     size_t lines = 1, cells = 1, length = 0;
     for (; text[length]; length++) {
-        bool ends_line = text[length] == '\n' || text[length] == '\r';
+        bool ends_line = text[length] == '\n';
         lines += ends_line;
         cells += ends_line || text[length] == table->delimiter;
     }
@@ -106,24 +130,6 @@ static ps_status allocate_cells(ps_table *table, const char *text, ps_error *err
     table->cells = PS_NEW(ps_cell, cells);
     table->texts = PS_NEW(char, length + 1);
     return table->rows && table->cells && table->texts ? PS_OK : PS_FAIL_NOMEM(err);
-}
-
-/* Feeds the parser a line at a time, since it does not count lines itself. */
-static ps_status feed(struct csv_parser *parser, const char *text, builder *build, ps_error *err) {
-    for (; *text; build->line++) {
-        size_t length = strcspn(text, "\n");
-        length += text[length] == '\n';
-        if (csv_parse(parser, text, length, add_cell, end_row, build) != length)
-            return PS_FAIL_NOMEM(err);
-        text += length;
-    }
-    build->line--;
-    /* A stray quote inside a cell is just text, but one left open swallows the rest of the file. */
-    csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
-    if (csv_fini(parser, add_cell, end_row, build) != 0)
-        return PS_FAIL(err, PS_ERR_INPUT, "line %d, column %d: a quote is never closed",
-                       build->cell_line, build->columns + 1);
-    return PS_OK;
 }
 
 static ps_status read_cells(ps_table *table, const char *text, ps_error *err) {
@@ -136,19 +142,15 @@ static ps_status read_cells(ps_table *table, const char *text, ps_error *err) {
         table->delimiter = sniff_delimiter(text);
     }
     PS_TRY(allocate_cells(table, text, err));
-    builder build = {.table = table,
-                     .row.cells = table->cells,
-                     .line = first_line,
-                     .cell_line = first_line,
-                     .free_text = table->texts};
-    struct csv_parser parser;
-    if (csv_init(&parser, CSV_REPALL_NL) != 0)
-        return PS_FAIL_NOMEM(err);
-    csv_set_delim(&parser, (unsigned char)table->delimiter);
-    csv_set_blk_size(&parser, PS_MIB);
-    ps_status status = feed(&parser, text, &build, err);
-    csv_free(&parser);
-    return status;
+    scanner scan = {text, table->texts, table->delimiter, first_line};
+    for (ps_cell *cells = table->cells; *scan.at;) {
+        ps_table_row row = {.line = scan.line, .cells = cells};
+        PS_TRY(read_row(&scan, &row, err));
+        if (row.count > 0)
+            table->rows[table->count++] = row;
+        cells += row.count;
+    }
+    return PS_OK;
 }
 
 ps_status ps_table_parse(const char *text, ps_table **out, ps_error *err) {
