@@ -75,8 +75,7 @@ install(TARGETS pipesolve)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(FILES README.md LICENSE TYPE DOC OPTIONAL)
 
-# `cpack` in the build folder makes a .deb. Nothing is loaded at run time, so the libraries that
-# dpkg-shlibdeps finds are all that it depends on.
+# `cpack` in the build folder makes a .deb.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The pipesolve project" CACHE STRING "The .deb's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION "Given stage times and a memory cap, pipesolve finds the training
@@ -86,6 +85,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libmicrohttpd12) # loaded by `serve`, so dpkg-shlibdeps misses it
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 include(CPack)

@@ -1,4 +1,4 @@
-# Each commands/NAME.c defines cli_NAME_command; main.c finds them through commands.inc.
+# Each commands/NAME.c defines cli_NAME_command; registry.c finds them through commands.inc.
 file(GLOB command_sources CONFIGURE_DEPENDS commands/*.c)
 set(command_list "")
 foreach(source ${command_sources})
@@ -17,4 +17,5 @@ include(playground/assets.cmake)
 
 add_executable(pipesolve main.c)
 target_link_libraries(pipesolve PRIVATE pipesolve_cli)
+target_link_directories(pipesolve PRIVATE ${MICROHTTPD_LIBRARY_DIRS}) # for the run path
 set_target_properties(pipesolve PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
