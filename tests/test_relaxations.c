@@ -8,6 +8,7 @@
 #include "tests/support/exhaustive.h"
 #include "tests/support/proofs.h"
 #include "tests/support/testing.h"
+#include "tests/support/workloads.h"
 
 #define TICKS 3000000
 
@@ -169,11 +170,24 @@ static bool input_gradient_adds_memory(const ps_graph *graph) {
     return false;
 }
 
+/* Equal stages share one pool of W's, which the general random workloads seldom do. */
+static test_case even_case(int seed) {
+    ps_random random = ps_random_stream((uint64_t)seed, 1);
+    int draws[6];
+    for (int i = 0; i < PS_COUNT(draws); i++)
+        draws[i] = ps_random_below(&random, 12);
+    return test_case_of(
+        test_workload("{'ranks':2,'microbatches':4,'placement':'%s','forward':%d,"
+                      "'backward_input':%d,'backward_weight':%d,'comm':%d,'memory_limit':%g}",
+                      draws[0] % 2 ? "v" : "interleaved", 1 + draws[1], 1 + draws[2], 1 + draws[3],
+                      draws[4] % 4, 1.5 + 0.5 * (draws[5] % 3)));
+}
+
 static void both_directions_find_one_optimum(void **state) {
     (void)state;
-    int rounds = test_rounds(100), compared = 0;
+    int rounds = test_rounds(200), compared = 0;
     for (int seed = 0; seed < rounds; seed++) {
-        test_case c = test_case_random((uint64_t)seed, 54, false);
+        test_case c = seed % 2 ? test_case_random((uint64_t)seed, 54, false) : even_case(seed);
         if (!input_gradient_adds_memory(c.graph)) {
             bench b;
             open_bench(&b, c.graph, INFINITY);
