@@ -9,6 +9,7 @@ dependencies:
   - pkg-config
   - glpk >=5
   - gsl >=2.7
+  - libblas * *netlib # for GSL; OpenBLAS would start a thread per core in every command
   - jansson >=2.14
   - libmicrohttpd
   - libsqlite
