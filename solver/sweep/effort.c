@@ -1,12 +1,13 @@
 #include "solver/sweep/effort.h"
 
-#define MEAN_SHARE 0.28 /* with the first look, below a third */
+#define MEAN_SHARE 0.26 /* with the first look, below a third */
 #define SMALLEST_SHARE 0.04
 #define SHARE_PER_GAP 8
 #define SMALL_GAP 0.005
+#define SETTLED_GAP 0.002
 
 double ps_least_share(const ps_result *result) {
-    if (result->outcome != PS_FEASIBLE)
+    if (result->outcome != PS_FEASIBLE || ps_result_gap(result) <= SETTLED_GAP)
         return 0;
     return ps_max(SMALLEST_SHARE, ps_min(MEAN_SHARE, SHARE_PER_GAP * ps_result_gap(result)));
 }
@@ -16,7 +17,7 @@ double ps_curve_budget(const ps_curve *curve) {
     double budget = 0;
     for (int i = 0; i < curve->count; i++) {
         const ps_result *result = curve->points[i].result;
-        if (result && result->outcome == PS_FEASIBLE)
+        if (result && ps_least_share(result) > 0)
             budget += ps_result_gap(result) > SMALL_GAP ? MEAN_SHARE : MEAN_SHARE / 2;
     }
     return budget;
