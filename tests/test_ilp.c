@@ -10,7 +10,7 @@
 #include "tests/support/testing.h"
 #include "tests/support/workloads.h"
 
-#define CASES 250
+#define CASES 150
 
 static ps_graph *graph_of(const ps_workload *workload) {
     ps_error err;

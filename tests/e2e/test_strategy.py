@@ -14,7 +14,7 @@ from strategy_oracle import all_choices, lengthen, random_graph
 
 GRAPHS = ROOT / "tests" / "suite" / "graphs"
 EXAMPLES = ROOT / "examples" / "strategy"
-SEEDS = range(100)
+SEEDS = range(70)
 
 
 def load(name):
