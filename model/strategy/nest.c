@@ -142,7 +142,7 @@ static ps_status check_attention(const site *at, int64_t *head_size, ps_error *e
     if (!heads || heads % kv_heads)
         return PS_FAIL_KEY(err, "heads", "attention needs heads, a multiple of kv_heads");
     int count = at->nest->input_count;
-    if (count == 2)
+    if (count != 1 && count != 3)
         return FAIL_SHAPE(err, "attention takes one fused input, or query, key and value");
     const int widths[] = {count == 1 ? heads + 2 * kv_heads : heads, kv_heads, kv_heads};
     *head_size = last_extent(&at->inputs[0].shape) / widths[0];

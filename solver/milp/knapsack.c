@@ -14,11 +14,11 @@ typedef struct {
     double lightest, heaviest;
 } choice;
 
-/* Steps to the next choice; start with {0}. Items more than `spare` above the lightest can never
- * hold, and do not count as the heaviest. */
+/* Steps to the next choice; start with `end` at the first item. Items more than `spare` above the
+ * lightest can never hold, and do not count as the heaviest. */
 static bool next_choice(const ps_knapsack *sack, double spare, choice *c) {
     const ps_knapsack_item *last = sack->items + sack->count;
-    c->first = c->end ? c->end : sack->items;
+    c->first = c->end;
     if (c->first == last)
         return false;
     c->lightest = INFINITY;
@@ -34,7 +34,7 @@ static bool next_choice(const ps_knapsack *sack, double spare, choice *c) {
 /* What is left of the limit when every choice is at its lightest; never less than the truth. */
 static double find_spare(const ps_knapsack *sack) {
     double spare = sack->limit, magnitude = fabs(sack->limit);
-    for (choice c = {0}; next_choice(sack, INFINITY, &c);) {
+    for (choice c = {.end = sack->items}; next_choice(sack, INFINITY, &c);) {
         spare -= c.lightest;
         magnitude += fabs(c.lightest);
     }
@@ -45,7 +45,7 @@ static double find_spare(const ps_knapsack *sack) {
 static double find_excess(const ps_knapsack *sack, double spare, double *largest_saving) {
     double excess = -sack->limit, magnitude = fabs(sack->limit);
     ps_lattice savings = {0};
-    for (choice c = {0}; next_choice(sack, spare, &c);) {
+    for (choice c = {.end = sack->items}; next_choice(sack, spare, &c);) {
         excess += c.heaviest;
         magnitude += fabs(c.heaviest);
         *largest_saving = ps_max(*largest_saving, c.heaviest - c.lightest);
@@ -58,7 +58,7 @@ static double find_excess(const ps_knapsack *sack, double spare, double *largest
 
 static void forbid_overweight(ps_milp *milp, const ps_knapsack *sack, double spare,
                               const char *name) {
-    for (choice c = {0}; next_choice(sack, spare, &c);)
+    for (choice c = {.end = sack->items}; next_choice(sack, spare, &c);)
         for (const ps_knapsack_item *item = c.first; item < c.end; item++)
             if (item->weight > c.heaviest)
                 ps_milp_add_literal(milp, item->literal, 1);
@@ -79,7 +79,7 @@ void ps_knapsack_require(ps_milp *milp, const ps_knapsack *sack, bool loose, con
     if (unit <= 0)
         return;
     double needed = excess / unit - (loose ? LOOSENESS : 0);
-    for (choice c = {0}; next_choice(sack, spare, &c);) {
+    for (choice c = {.end = sack->items}; next_choice(sack, spare, &c);) {
         double granted = 0;
         for (const ps_knapsack_item *item = c.first; item < c.end; item++) {
             double saving = ps_min(c.heaviest - item->weight, excess) / unit;
@@ -94,7 +94,7 @@ void ps_knapsack_require(ps_milp *milp, const ps_knapsack *sack, bool loose, con
 }
 
 void ps_knapsack_refute(ps_milp *milp, const ps_knapsack *sack, const double *values) {
-    for (choice c = {0}; next_choice(sack, INFINITY, &c);) {
+    for (choice c = {.end = sack->items}; next_choice(sack, INFINITY, &c);) {
         double chosen = c.heaviest;
         for (const ps_knapsack_item *item = c.first; item < c.end; item++)
             if (ps_literal_holds(item->literal, values))
