@@ -127,7 +127,8 @@ static void a_matmul_on_two_axes(void **state) {
 
 static double reshard_time(const ps_mesh *mesh, const char *from, const char *to) {
     ps_sharding source, target;
-    assert_true(ps_sharding_parse(from, &source) && ps_sharding_parse(to, &target));
+    assert_true(ps_sharding_parse(from, &source));
+    assert_true(ps_sharding_parse(to, &target));
     return ps_reshard(mesh, source, target, 800).time;
 }
 
