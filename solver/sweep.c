@@ -200,6 +200,16 @@ static ps_status look_at_each(sweep *run, ps_error *err) {
     return PS_OK;
 }
 
+/* The first look often finds the optimum without proving it, and a short search would reach its
+ * larger proofs only after half of its budget. */
+static ps_status try_to_prove(sweep *run, ps_point *point, ps_error *err) {
+    if (run->options->method != PS_METHOD_AUTO || run->options->time_limit > 0)
+        return PS_OK;
+    ps_options provers = allot(run, PS_PROOF_ATTEMPT, 0);
+    provers.without |= ~(unsigned)(PS_USE_EXACT | PS_USE_DEEP_BOUNDS);
+    return solve_point(run, &provers, point, err);
+}
+
 /* Shares depend on the other points' gaps, which an earlier sweep has narrowed. So a stored point
  * is asked only for the least that it is owed, and gets its share if it has not had even that. */
 static ps_status refine(sweep *run, ps_point *point, double share, double part, ps_error *err) {
@@ -208,6 +218,10 @@ static ps_status refine(sweep *run, ps_point *point, double share, double part, 
         if (ps_store_answers(run->store, point->result->workload, &least))
             return PS_OK;
     }
+    if (share >= PS_PROOF_ATTEMPT)
+        PS_TRY(try_to_prove(run, point, err));
+    if (ps_least_share(point->result) <= 0)
+        return PS_OK;
     ps_options options = allot(run, share, part);
     return solve_point(run, &options, point, err);
 }

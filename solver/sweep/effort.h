@@ -6,6 +6,7 @@
 #include "solver/sweep.h"
 
 #define PS_FIRST_LOOK 0.02
+#define PS_PROOF_ATTEMPT 0.1 /* of which the provers, running alone, spend about a quarter */
 
 /* What a point is owed whatever the others need; 0 once it is settled. It falls with the gap, so a
  * repeated sweep finds that the first one has paid it. */
