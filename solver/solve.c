@@ -205,7 +205,8 @@ static ps_status conclude(driver *d, ps_result **out, ps_error *err) {
     snprintf(result->note, sizeof result->note, "%s", state->note);
     result->interrupted = d->interrupted;
     bool cut_short = d->interrupted || options->time_limit > 0 || ps_state_settled(state);
-    result->effort = cut_short ? (double)state->spent / PS_TICKS_PER_EFFORT : options->effort;
+    result->effort =
+        cut_short ? (double)state->spent / d->planner.ticks_per_effort : options->effort;
     *out = result;
     return PS_OK;
 }

@@ -8,12 +8,13 @@
 #include "heuristics/anneal/sweep.h"
 
 #define TICKS_PER_JOINED_NODE 8
+#define PERIOD_GAIN 0.2 /* the share of a sweep's drift that corrects the period */
 
 /* What a node of the patch needs to find its neighbours, in this period or another. */
 typedef struct {
     int neighbour[2]; /* on the chain, for the same place in the period */
     int stand_in[2];  /* the node outside that stands for that neighbour in another period */
-    double time[2];   /* smoothed over sweeps */
+    double time[2];   /* from the last sweep in each direction */
     int lap;          /* its microbatch is actions[node].microbatch + lap * repeat */
 } joint;
 
@@ -38,7 +39,8 @@ static int by_phase(const void *left, const void *right) {
     return a->phase != b->phase ? (a->phase > b->phase) - (a->phase < b->phase) : a->node - b->node;
 }
 
-/* Adds one microbatch's chain with fused backwards, each node in the lap that starts in [0, 1). */
+/* Adds one microbatch's chain with fused backwards, each node in the lap that starts it within
+ * period 0. */
 static void add_microbatch(ps_cycle *cycle, const ps_block *block, int microbatch, slot *slots) {
     const ps_chain *chain = cycle->chain;
     ps_patch *patch = cycle->patch;
@@ -140,9 +142,9 @@ static void join(ps_cycle *cycle, int direction) {
     }
 }
 
-/* Blends in a sweep's times. Their mean drift corrects the period, and they are kept at least a
+/* Takes over a sweep's times. Their mean drift corrects the period, and they are kept at least a
  * period above zero, as the agenda takes no negative time. */
-static void absorb(ps_cycle *cycle, int direction, double blend) {
+static void absorb(ps_cycle *cycle, int direction) {
     const ps_patch *patch = cycle->patch;
     double drift = 0, lowest = INFINITY;
     int count = 0;
@@ -150,13 +152,12 @@ static void absorb(ps_cycle *cycle, int direction, double blend) {
         const ps_patch_row *row = &patch->rows[rank];
         for (const int *node = row->front; node < row->ends[1 - direction]; node++, count++) {
             double *time = &cycle->joints[*node].time[direction];
-            double change = patch->nodes[*node].time[direction] - *time;
-            drift += change;
-            *time += blend * change;
+            drift += patch->nodes[*node].time[direction] - *time;
+            *time = patch->nodes[*node].time[direction];
             lowest = ps_min(lowest, *time);
         }
     }
-    cycle->period += 0.2 * drift / count;
+    cycle->period += PERIOD_GAIN * drift / count;
     double shift = 2 * cycle->period - lowest;
     for (int node = cycle->first; node < cycle->end; node++) {
         cycle->joints[node].time[direction] += shift;
@@ -194,7 +195,7 @@ static void rotate(ps_cycle *cycle) {
     }
 }
 
-/* After a rotation the last sweep's times no longer hold; the smoothed ones stand in for them. */
+/* A rotation shifts some of the times that the next sweep judges its moves by. */
 static void restore_tails(ps_cycle *cycle) {
     for (int node = cycle->first; node < cycle->end; node++)
         cycle->patch->nodes[node].time[PS_BACKWARDS] = cycle->joints[node].time[PS_BACKWARDS];
@@ -204,7 +205,7 @@ static void pass(ps_cycle *cycle, double temperature, ps_budget *budget) {
     for (int direction = 0; direction < 2; direction++) {
         join(cycle, direction);
         ps_sweep_patch(cycle->patch, direction, temperature, budget);
-        absorb(cycle, direction, 1.0);
+        absorb(cycle, direction);
     }
     rotate(cycle);
     restore_tails(cycle);
@@ -212,12 +213,12 @@ static void pass(ps_cycle *cycle, double temperature, ps_budget *budget) {
 }
 
 double ps_cycle_anneal(ps_cycle *cycle, double temperature, int passes, ps_budget *budget) {
+    /* Times travel one period a sweep, so they settle in about as many as a microbatch lasts. */
     int settle = 8 + 2 * cycle->chain->graph->ranks / cycle->repeat;
-    int every = (int)1;
     for (int i = 0; i < settle; i++)
         pass(cycle, PS_FROZEN, budget);
     for (int i = 1; i <= passes && !budget->stopped; i++)
-        pass(cycle, i % every ? PS_FROZEN : temperature * (1 - (double)i / passes), budget);
+        pass(cycle, temperature * (1 - (double)i / passes), budget);
     double period = 0;
     for (int i = 0; i < 3 * settle; i++) {
         pass(cycle, PS_FROZEN, budget);

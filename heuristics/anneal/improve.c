@@ -6,6 +6,16 @@
 #include "heuristics/anneal/sweep.h"
 #include "heuristics/judge.h"
 
+/* Each window draws its width (in periods), its passes and its heat (in pass times) from these
+ * ranges, because no one setting suits every workload. */
+#define NARROWEST 3
+#define WIDEST 36
+#define SHORTEST_RUN 15
+#define LONGEST_RUN 120
+#define COOLEST 0.16
+#define HOTTEST 0.52
+#define SMALLEST_SHARE 0.01 /* of the schedule: cutting out less costs more than annealing it */
+#define FOCUS_ODDS 0.4      /* of placing a window by idle time */
 #define FEWEST_PASSES 3
 #define TIE_PASSES 6
 
@@ -29,19 +39,19 @@ static double draw_idle_moment(const ps_replay *replay, double from, double to, 
 static ps_cooling draw_window(const ps_chain *chain, const ps_replay *replay, double from,
                               double to, int64_t ticks, ps_random *random) {
     double periods = chain->graph->microbatches + chain->depth;
-    double width = log_uniform(random, 3, 36) / periods;
-    width = ps_min(ps_max(width, 0.01), to - from);
+    double width = log_uniform(random, NARROWEST, WIDEST) / periods;
+    width = ps_min(ps_max(width, SMALLEST_SHARE), to - from);
     /* Windows may hang over the ends, or the first and last actions would rarely move. */
     double start = from - width / 2 + ps_random_unit(random) * (to - from);
-    if (ps_random_unit(random) < 0.4)
+    if (ps_random_unit(random) < FOCUS_ODDS)
         start = draw_idle_moment(replay, from, to, random) - width * ps_random_unit(random);
     start = ps_max(from, ps_min(start, to - width));
 
     double pass_ticks = 2.0 * PS_TICKS_PER_SWEPT_NODE * width * chain->actions;
-    double wanted = log_uniform(random, 15, 120);
+    double wanted = log_uniform(random, SHORTEST_RUN, LONGEST_RUN);
     double passes = ps_max(FEWEST_PASSES, ps_min(wanted, (double)ticks / pass_ticks));
     /* A short run cannot recover from much heat. */
-    double heat = log_uniform(random, 0.16, 0.52) * ps_min(1, sqrt(passes / 20));
+    double heat = log_uniform(random, COOLEST, HOTTEST) * ps_min(1, sqrt(passes / 20));
     return (ps_cooling){heat * chain->pass_time, (int)passes, start,
                         start + width > 1 - 1e-9 ? 1 : start + width, NULL};
 }

@@ -1,6 +1,6 @@
 #include "heuristics/anneal/moves.h"
 
-#define SPAN (PS_MAX_PULL + 4)
+#define SPAN 12 /* the most places that one move may reorder */
 
 /* The first nodes of a row, and a new order for them. Sets of places are bit masks. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "heuristics/anneal/patch.h"
 
-#define PS_MAX_PULL 8
+#define PS_MAX_PULL 4
 
 /* Pulls the node `distance` places behind the front of a row ahead of the others. If memory is
  * short, it carries along a node that frees some, puts off a node that takes some, or fuses an I

@@ -2,6 +2,8 @@
 
 #include "heuristics/anneal/moves.h"
 
+#define PULL_ODDS 77 /* in 256, wherever no swap is made */
+
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE void enter_front(const ps_patch *patch, int rank, int direction) {
@@ -99,8 +101,6 @@ INLINE double sweep(ps_patch *patch, int direction, double temperature, ps_budge
     }
     ps_random random = budget->random;
     int64_t ticks = 0;
-    uint64_t odds = (uint64_t)(0.3 * 256);
-    int reach = (int)4;
     bool splitting = direction == PS_FORWARDS && patch->graph->split_backward &&
                      (patch->may_fuse || temperature < 0);
     /* Taking the rank that finishes first leaves the most inputs placed for its moves. */
@@ -109,9 +109,8 @@ INLINE double sweep(ps_patch *patch, int direction, double temperature, ps_budge
         if (temperature >= 0) {
             uint64_t bits = ps_random_next(&random);
             double allowance = temperature * exponential((uint32_t)(bits >> 32));
-            if (!try_swap(patch, row, direction, allowance) && (bits & 255) < odds) {
-                ps_try_pull(patch, row, direction,
-                            1 + (int)(((bits >> 8 & 255) * (uint64_t)reach) >> 8), allowance);
+            if (!try_swap(patch, row, direction, allowance) && (bits & 255) < PULL_ODDS) {
+                ps_try_pull(patch, row, direction, 1 + (int)((bits >> 8) % PS_MAX_PULL), allowance);
                 ticks += PS_TICKS_PER_SWEPT_NODE;
             }
         }

@@ -5,6 +5,8 @@
 #include "heuristics/judge.h"
 
 #define MOST_ADAPTATIONS 3
+#define QUENCH_PASSES 2
+#define HOPELESS 1.1 /* times the best raw objective: quenching will not make that up */
 
 typedef struct {
     const ps_chain *chain;
@@ -105,7 +107,7 @@ static ps_replay *cook(workshop *w, const ps_recipe *recipe) {
     ps_block_fit(w->chain, &recipe->shape, &w->block, w->budget);
     set_limits(w, recipe);
     ps_replay *replay = run_once(w, recipe);
-    if (ps_value(replay) > w->best_raw * 1.1) {
+    if (ps_value(replay) > w->best_raw * HOPELESS) {
         ps_replay_free(replay);
         return NULL;
     }
@@ -113,7 +115,7 @@ static ps_replay *cook(workshop *w, const ps_recipe *recipe) {
         if (!relax_limits(w) || !ps_keep_better(&replay, run_once(w, recipe)))
             break;
     w->best_raw = ps_min(w->best_raw, ps_value(replay));
-    return ps_quenched(w->chain, replay, (int)2, w->budget);
+    return ps_quenched(w->chain, replay, QUENCH_PASSES, w->budget);
 }
 
 ps_replay *ps_construct(const ps_chain *chain, ps_recipe *recipe, int64_t ticks,

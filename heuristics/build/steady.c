@@ -6,6 +6,10 @@
 #include "heuristics/cycle.h"
 #include "heuristics/judge.h"
 
+#define HEAT 0.2 /* in pass times */
+#define PASSES 50
+#define QUENCH_PASSES 4
+
 static ps_cycle *random_cycle(const ps_chain *chain, ps_block *block, ps_budget *budget) {
     ps_random *random = &budget->random;
     ps_block_shape shape = ps_block_shape_random(chain, random);
@@ -26,7 +30,7 @@ ps_replay *ps_construct_cycle(const ps_chain *chain, int64_t ticks, ps_budget *b
     while (block.offsets && !budget->stopped && budget->spent < until) {
         ps_cycle *cycle = random_cycle(chain, &block, budget);
         double period =
-            cycle ? ps_cycle_anneal(cycle, 0.2 * chain->pass_time, (int)50, budget) : INFINITY;
+            cycle ? ps_cycle_anneal(cycle, HEAT * chain->pass_time, PASSES, budget) : INFINITY;
         ps_cycle_free(period < best_period ? best : cycle);
         if (period < best_period) {
             best = cycle;
@@ -38,5 +42,5 @@ ps_replay *ps_construct_cycle(const ps_chain *chain, int64_t ticks, ps_budget *b
              : NULL;
     ps_cycle_free(best);
     free(block.offsets);
-    return ps_quenched(chain, ps_judge(chain, schedule, budget), 4, budget);
+    return ps_quenched(chain, ps_judge(chain, schedule, budget), QUENCH_PASSES, budget);
 }

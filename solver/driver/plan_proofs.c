@@ -15,7 +15,7 @@ static const struct slice {
 } slices[] = {
     {-INFINITY, 0.0005, PS_USE_EXACT}, {-INFINITY, 0.0005, PS_USE_DEEP_BOUNDS},
     {-0.15, 0.01, PS_USE_EXACT},       {-0.15, 0.01, PS_USE_DEEP_BOUNDS},
-    {0.3, 0.12, PS_USE_DEEP_BOUNDS},   {0.3, 0.12, PS_USE_EXACT},
+    {0.3, 0.19, PS_USE_DEEP_BOUNDS},   {0.3, 0.05, PS_USE_EXACT},
     {0.7, 0.04, PS_USE_ILP},
 };
 

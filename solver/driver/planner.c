@@ -9,7 +9,9 @@
 #define LONGEST_LAG 32
 #define LONGEST_PROOF_LAG 100
 #define TASKS_PER_ROUND 200
-#define TICKS_PER_CORE_SECOND 1e9
+#define TICKS_PER_EFFORT 3.2e9
+#define CORE_SECONDS_PER_EFFORT 4
+#define ACTIONS_IN_CACHE 8192
 #define ACTIONS_IN_MEMORY 2000000 /* threads and the pool shrink to keep about this many */
 
 #define BUILDING_SHARE 0.2
@@ -28,6 +30,11 @@ bool ps_planner_uses(const ps_planner *planner, unsigned techniques) {
                                          [PS_METHOD_ILP] = STARTS | PS_USE_ILP};
     const ps_options *options = planner->state->options;
     return of_method[options->method] & ~options->without & techniques;
+}
+
+/* Past the processor's cache an action takes longer than its ticks say, so fewer are granted. */
+static double slowdown(int actions) {
+    return 1 + 0.2 * ps_max(0, log2((double)actions / ACTIONS_IN_CACHE));
 }
 
 static void start_round(ps_planner *planner, double ticks) {
@@ -55,16 +62,17 @@ void ps_planner_init(ps_planner *planner, ps_solve_state *state) {
 
     /* The lag shapes the search, so under a work budget it must not depend on the threads. */
     int lag = (int)ps_min(LONGEST_LAG, DEFAULT_LAG * ps_max(1, sqrt(options->effort)));
-    double ticks = options->effort * PS_TICKS_PER_EFFORT;
+    double effort = options->effort;
     if (options->time_limit > 0) {
         int busy = ps_imin(threads, ps_thread_count(0));
         lag = ps_imax(DEFAULT_LAG, 2 * busy);
         /* A first round that fits the limit even on a slower machine. */
-        ticks = 0.6 * options->time_limit * TICKS_PER_CORE_SECOND * busy;
+        effort = 0.7 * options->time_limit * busy / CORE_SECONDS_PER_EFFORT;
     }
     planner->lag = ps_imin(lag, 2 * fitting);
     planner->threads = ps_imin(threads, planner->lag);
-    start_round(planner, ticks);
+    planner->ticks_per_effort = TICKS_PER_EFFORT / slowdown(planner->actions);
+    start_round(planner, effort * planner->ticks_per_effort);
 }
 
 double ps_planner_progress(const ps_planner *planner) {

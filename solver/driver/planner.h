@@ -4,14 +4,14 @@
 
 #include "solver/driver/state.h"
 
-#define PS_TICKS_PER_EFFORT 3.6e9
 #define PS_TICKS_PER_START 400 /* per action: building one schedule, quenching and checking it */
 
 typedef struct ps_planner {
     ps_solve_state *state;
     int threads;
-    int lag;          /* how many tasks run side by side */
-    int actions;      /* on the largest layout */
+    int lag;     /* how many tasks run side by side */
+    int actions; /* on the largest layout */
+    double ticks_per_effort;
     int64_t budget;   /* ticks for this round; a time limit starts one round after another */
     int64_t origin;   /* ticks spent before it */
     int64_t building; /* the first part of the budget, which goes mostly to starting points */
