@@ -10,9 +10,10 @@ typedef struct ps_budget {
     ps_random random;
     double goal;   /* an objective this low ends the whole search */
     int64_t spent; /* ticks */
+    int64_t limit; /* work in progress is abandoned past this many; 0 for no limit */
     int64_t next_poll;
     ps_control *control;
-    bool stopped;   /* by the control, or by a failure */
+    bool stopped;   /* by the control, the limit or a failure */
     ps_error error; /* the first failure; until then its status is PS_OK */
 } ps_budget;
 
@@ -23,7 +24,8 @@ static inline bool ps_budget_spend(ps_budget *budget, int64_t ticks) {
     budget->spent += ticks;
     if (budget->spent >= budget->next_poll) {
         budget->next_poll = budget->spent + PS_TICKS_PER_POLL;
-        budget->stopped |= ps_control_stopped(budget->control);
+        budget->stopped |=
+            ps_control_stopped(budget->control) || (budget->limit && budget->spent > budget->limit);
     }
     return !budget->stopped;
 }

@@ -40,6 +40,7 @@ typedef struct {
     ps_agenda agenda;
     ps_schedule *schedule;
     int placed;
+    int64_t ticks; /* of the current decision */
 } dispatcher;
 
 static double *arrival_of(const dispatcher *d, int link, int microbatch) {
@@ -158,7 +159,7 @@ static lane *next_in_block(station *s) {
 }
 
 /* The preferred lane among those that are ready, or else the one that is ready soonest. */
-static lane *next_by_preference(const dispatcher *d, station *s, double now) {
+static lane *next_by_preference(dispatcher *d, station *s, double now) {
     ps_preference preference = d->policy->preference;
     bool forward =
         preference == PS_PREFER_IN_TURN ? !s->went_forward : preference == PS_PREFER_FORWARD;
@@ -170,8 +171,10 @@ static lane *next_by_preference(const dispatcher *d, station *s, double now) {
             continue;
         double start = ps_max(now, *arrival_of(d, l->link, l->next));
         double priority = l->priority + (l->forward == forward ? 0 : handicap);
-        if (start > best_start || (start == best_start && priority >= best_priority) ||
-            (l->forward && !has_room(s, l, true)))
+        if (start > best_start || (start == best_start && priority >= best_priority))
+            continue;
+        d->ticks += l->forward * s->count;
+        if (l->forward && !has_room(s, l, true))
             continue;
         if (l->forward && is_rationed(d, s, l)) {
             s->starved_link = start == now ? l->link : s->starved_link;
@@ -255,8 +258,9 @@ ps_schedule *ps_dispatch(const ps_chain *chain, const ps_policy *policy, double 
     ps_arena arena = {0};
     if (ps_budget_need(budget, prepare(&d, &arena) ? &d : NULL)) {
         for (int rank; !budget->stopped && (rank = ps_agenda_first(d.agenda)) >= 0;) {
-            ps_budget_spend(budget, TICKS_PER_DECISION + TICKS_PER_LANE * d.stations[rank].count);
+            d.ticks = TICKS_PER_DECISION + TICKS_PER_LANE * d.stations[rank].count;
             decide(&d, rank);
+            ps_budget_spend(budget, d.ticks);
         }
     }
     ps_arena_free(&arena);

@@ -3,7 +3,10 @@
 
 #include "solver/driver/phases.h"
 
-#define FEWEST_BUILDS 48
+#define LONGEST_CYCLE_CHAIN 1024 /* links: past that, one period takes seconds to settle */
+#define BUILDS_PER_ROUND 48
+#define BUILDS_AT_ANY_SIZE 4
+#define LONGEST_SMALL_TASK 100000000
 
 static ps_task *recipe_task(ps_planner *planner, int layout, ps_recipe recipe, int64_t ticks) {
     bool block = recipe.preference == PS_FOLLOW_BLOCK;
@@ -11,8 +14,12 @@ static ps_task *recipe_task(ps_planner *planner, int layout, ps_recipe recipe, i
         return NULL;
     ps_task *task =
         ps_planner_new_task(planner, PS_TASK_RECIPE, block ? "blocks" : "greedy", layout, ticks);
-    if (task)
-        task->recipe = recipe;
+    if (!task)
+        return NULL;
+    task->recipe = recipe;
+    /* Each decision looks at all of a rank's stages, which is too slow for hundreds of them. */
+    task->budget.limit =
+        3 * (ticks + (int64_t)task->chain->actions * PS_TICKS_PER_START) + LONGEST_SMALL_TASK;
     return task;
 }
 
@@ -72,22 +79,27 @@ static bool wants_cycles(const ps_planner *planner, const ps_front *front) {
     const ps_chain *chain = front->chain;
     double in_flight = ps_min(chain->depth, 2 * chain->capacity);
     return ps_planner_uses(planner, PS_USE_CYCLES) && !front->graph->multimodal &&
-           chain->pressure > 0.7 && front->graph->microbatches >= 2 * in_flight && front->best &&
+           chain->count <= LONGEST_CYCLE_CHAIN && chain->pressure > 0.7 &&
+           front->graph->microbatches >= 2 * in_flight && front->best &&
            front->best->value > 1.005 * front->lower;
 }
 
 ps_task *ps_next_build(ps_planner *planner) {
-    if (ps_planner_progress(planner) >= 0 ||
+    /* On a huge workload the openings use up the budget, though a cycle still costs little. */
+    bool owed = planner->builds < BUILDS_AT_ANY_SIZE && ps_planner_uses(planner, PS_USE_CYCLES) &&
+                (double)planner->budget >= planner->ticks_per_effort / 2;
+    if ((ps_planner_progress(planner) >= 0 && !owed) ||
         !ps_planner_uses(planner, PS_USE_GREEDY | PS_USE_BLOCKS))
         return NULL;
     int layout = draw_open_layout(planner), turn = planner->builds++;
     const ps_front *front = &planner->state->fronts[layout];
     double start_ticks = (double)front->chain->actions * PS_TICKS_PER_START;
-    double ticks =
-        ps_min((double)ps_planner_task_ticks(planner), (double)planner->building / FEWEST_BUILDS);
+    double ticks = ps_min((double)ps_planner_task_ticks(planner),
+                          (double)planner->building / BUILDS_PER_ROUND);
     ticks = ps_max(ticks, start_ticks / 2);
     if (turn % 2 == 1 && wants_cycles(planner, front))
-        return ps_planner_new_task(planner, PS_TASK_CYCLE, "cycle", layout, (int64_t)(2 * ticks));
+        return ps_planner_new_task(planner, PS_TASK_CYCLE, "cycle", layout,
+                                   (int64_t)ps_min(2 * ticks, LONGEST_SMALL_TASK));
 
     bool block = !ps_planner_uses(planner, PS_USE_GREEDY) ||
                  (ps_planner_uses(planner, PS_USE_BLOCKS) && turn % 3 == 1);
