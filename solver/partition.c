@@ -7,6 +7,7 @@
 
 #include "heuristics/named.h"
 #include "solver/plan/propose.h"
+#include "solver/plan/simplify.h"
 
 /* Shares of the budget. The last solve is exactly one `solve` at the same effort. */
 #define SCREENING_SHARE 0.3
@@ -229,7 +230,11 @@ static ps_status search(ps_contest *contest, const ps_store *store, ps_partition
         PS_TRY(ps_propose_neighbours(contest, SCREENING_SHARE));
     for (int i = 0; i < PS_COUNT(rounds); i++)
         PS_TRY(refine_contenders(contest, rounds[i].each, rounds[i].until));
+    PS_TRY(ps_simplify_leader(contest));
+    const ps_entrant *simplified = contest->ranked[0];
     PS_TRY(finish_leaders(contest, store));
+    if (contest->ranked[0] != simplified)
+        PS_TRY(ps_simplify_leader(contest));
     make_shortlist(contest, store, &answer->best);
     return PS_OK;
 }

@@ -102,7 +102,7 @@ const cli_command cli_plan_command = {
     .name = "plan",
     .position = 8,
     .operands = "CONFIG.json|LAYERS.csv",
-    .summary = "Choose the layer split, recomputation and schedule for a model",
+    .summary = "choose the layer split, recomputation and schedule for a model",
     .details = "Takes a Hugging Face config.json and a GPU, from which it estimates each layer's "
                "times and memory, or a CSV or JSON table of measured layers with the columns "
                "forward, backward_input and backward_weight (or backward), and optionally name, "

@@ -169,7 +169,7 @@ const cli_command cli_strategy_command = {
     .name = "strategy",
     .position = 9,
     .operands = "GRAPH.json",
-    .summary = "Choose a sharding strategy per operator, under a memory budget",
+    .summary = "choose a sharding strategy per operator, under a memory budget",
     .details =
         "Each node lists its strategies and their costs, or gives an operator and shapes to "
         "generate them from. The choice minimises the forward time of compute, collectives "

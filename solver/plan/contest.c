@@ -107,15 +107,11 @@ void ps_contest_sort_by_bound(ps_contest *contest) {
 static bool ranks_before(const ps_entrant *a, const ps_entrant *b) {
     ps_objective objective = a->result->workload->objective;
     double first = ps_result_value(a->result), second = ps_result_value(b->result);
-    if (fabs(first - second) > 1e-10 * second)
+    if (fabs(first - second) > PS_CONTEST_TIE * second)
         return first < second;
-    int stages = a->split.layout->stages - b->split.layout->stages;
-    int recomputed = ps_split_recomputed(&a->split) - ps_split_recomputed(&b->split);
-    int empty = ps_split_empty_stages(&a->split) - ps_split_empty_stages(&b->split);
-    if (stages || empty || recomputed)
-        return (stages ? stages : empty ? empty : recomputed) < 0;
-    if (a->even != b->even)
-        return a->even;
+    int simplicity = ps_split_compare_simplicity(&a->split, &b->split);
+    if (simplicity)
+        return simplicity < 0;
     return ps_figures_better(a->result->figures, b->result->figures, objective);
 }
 

@@ -32,6 +32,7 @@ typedef struct ps_contest {
 } ps_contest;
 
 #define PS_CONTEST_CAPACITY (1 << 15)
+#define PS_CONTEST_TIE 1e-10 /* times that differ by no more than this share are equal */
 
 /* Release the contest whatever the status. */
 ps_status ps_contest_init(ps_contest *contest, const ps_pipeline *pipeline,

@@ -52,6 +52,22 @@ int ps_split_empty_stages(const ps_split *split) {
     return empty;
 }
 
+static int squared_counts(const ps_split *split) {
+    int sum = 0;
+    for (int stage = 0; stage < split->layout->stages; stage++)
+        sum += split->layers[stage] * split->layers[stage];
+    return sum;
+}
+
+int ps_split_compare_simplicity(const ps_split *a, const ps_split *b) {
+    int order = a->layout->stages - b->layout->stages;
+    if (!order)
+        order = ps_split_empty_stages(a) - ps_split_empty_stages(b);
+    if (!order)
+        order = ps_split_recomputed(a) - ps_split_recomputed(b);
+    return order ? order : squared_counts(a) - squared_counts(b);
+}
+
 void ps_split_even(ps_split *split, int layers) {
     int stages = split->layout->stages;
     for (int stage = 0; stage < stages; stage++) {

@@ -32,6 +32,9 @@ bool ps_split_equal(const ps_split *a, const ps_split *b);
 int ps_split_recomputed(const ps_split *split);
 /* The stages with no layer, the first and last aside: they have the embedding and the head. */
 int ps_split_empty_stages(const ps_split *split);
+/* Negative if `a` is the simpler to run: it has fewer stages, else fewer empty ones, else less
+ * recomputation, else more even counts. */
+int ps_split_compare_simplicity(const ps_split *a, const ps_split *b);
 /* The user's counts if there are any; else equal ones, the first stages taking the remainder. */
 void ps_split_start(const ps_pipeline *pipeline, ps_split *split);
 void ps_split_even(ps_split *split, int layers);
