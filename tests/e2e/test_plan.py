@@ -65,6 +65,15 @@ class PlanTest(SolvingTest):
         self.assertEqual(even["layers_per_stage"], [4, 3, 3])
         self.assertLessEqual(self.plan()["step_time"], even["step_time"])
 
+    def test_of_equally_fast_splits_the_simplest_wins(self):
+        # Only the start of the busiest ranks counts, so 0,1,2,3,1,3,4,3 and others tie with it.
+        table = self.write("layers.csv", ",".join(KEYS) + ",count\n2,2,2,16\n5,5,5,1\n")
+        for seed in range(3):
+            shape = ("-p", 4, "-m", 12, "--placement", "v", "--seed", seed)
+            plan = self.run_json("plan", table, *shape, "--effort", 0.02, "--no-cache")
+            self.assertEqual(plan["step_time"], 2 + 12 * 30)
+            self.assertEqual(plan["layers_per_stage"], [0, 1, 2, 2, 2, 3, 4, 3])
+
     def test_the_same_request_comes_from_the_cache(self):
         first, second = self.plan(), self.plan()
         self.assertEqual((first["cached"], second["cached"]), (False, True))
