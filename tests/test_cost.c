@@ -168,6 +168,7 @@ static void doubtful_configs_are_refused(void **state) {
         {"'model_type': 'llama', 'num_hidden_layers': 2", "hidden_size is missing"},
         {"'model_type': 'llama', 'num_hidden_layers': 100000", "num_hidden_layers"},
         {LLAMA_8B ", 'head_dim': -1", "head_dim"},
+        {LLAMA_8B ", 'num_local_experts': 8", "has no experts"},
         {MIXTRAL ", 'mlp_only_layers': [32]", "mlp_only_layers"},
     };
     for (int i = 0; i < PS_COUNT(cases); i++) {

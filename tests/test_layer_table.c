@@ -68,7 +68,7 @@ static void doubtful_tables_are_refused_with_the_place(void **state) {
         {"forward,backward\n1,5,2,5\n", "line 2 has 4 cells"},
         {"forward;backward\n1,234;2\n", "line 2, column 1: '1,234' is ambiguous"},
         {"forward,backward\n1,n/a\n", "line 2, column 2"},
-        {"forward,backward\n1,-2\n", "line 2: backward must be from 0"},
+        {"forward,backward\n1,-2\n", "line 2: backward must not be negative"},
         {"forward (ms),backward\n1,2\n", "backward lacks a unit"},
         {"forward,backward,activaton\n1,2,3\n", "did you mean 'activation'"},
         {"forward,backward,memory\n1,2,3\n", "ambiguous"},

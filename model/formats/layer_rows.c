@@ -103,9 +103,10 @@ ps_status ps_layer_rows_pass_over(ps_layer_rows *rows, const char *title, ps_err
 static ps_status check_value(ps_layer_rows *rows, ps_column column, ps_quantity value,
                              ps_error *err) {
     const char *name = ps_column_name(column);
-    if (value.value < 0 || value.value > PS_MAX_VALUE / PS_MAX_LAYERS)
-        return PS_FAIL_KEY(err, name, "%s must be from 0 to %g, not %g", name,
-                           PS_MAX_VALUE / PS_MAX_LAYERS, value.value);
+    if (value.value < 0)
+        return PS_FAIL_KEY(err, name, "%s must not be negative, but is %g", name, value.value);
+    if (value.value > PS_MAX_VALUE / PS_MAX_LAYERS)
+        return PS_FAIL_KEY(err, name, "%s is too large: %g", name, value.value);
     ps_dimension group = columns[column].dimension;
     if (value.has_unit)
         rows->with_unit[group] = name;

@@ -92,8 +92,8 @@ static ps_status find_family(const reader *in, int *index) {
     const char *type;
     if (!find(in, "model_type"))
         return PS_FAIL_KEY(in->err, "model_type",
-                           "neither a Hugging Face config, which has model_type, nor a table, "
-                           "which has a list of layers");
+                           "unknown architecture: model_type is missing. Give a Hugging Face "
+                           "config, or a table with a list of layers");
     PS_TRY(ps_json_to_string(find(in, "model_type"), "model_type", &type, in->err));
     char known[256] = "";
     for (*index = 0; *index < PS_COUNT(families); ++*index) {
@@ -158,11 +158,23 @@ static void read_sparse_layers(reader *in, ps_transformer *model) {
     }
 }
 
+static const char *expert_count_key(const reader *in) {
+    return either(in, "num_experts", either(in, "num_local_experts", "n_routed_experts"));
+}
+
+/* Some mixtures borrow a dense family's model_type, and would be costed far too low as one. */
+static void refuse_experts(reader *in, const ps_transformer *model) {
+    const char *key = expert_count_key(in);
+    if (read_count(in, key, 0, MAX_SIZE, 0) > 1 && in->status == PS_OK)
+        in->status = PS_FAIL_KEY(in->err, key,
+                                 "unknown architecture: %s is set, but a %s model has no experts. "
+                                 "Give a table of measured layers",
+                                 key, model->family);
+}
+
 static void read_experts(reader *in, ps_transformer *model) {
     ps_experts *experts = &model->experts;
-    const char *key =
-        either(in, "num_experts", either(in, "num_local_experts", "n_routed_experts"));
-    experts->count = read_size(in, key, REQUIRED);
+    experts->count = read_size(in, expert_count_key(in), REQUIRED);
     experts->per_token = read_count(in, "num_experts_per_tok", 1, (int)experts->count, REQUIRED);
     experts->width = read_size(in, "moe_intermediate_size", model->mlp_width);
     double shared = read_count(in, "n_shared_experts", 0, MAX_SIZE, 0) * experts->width;
@@ -208,6 +220,8 @@ ps_status ps_model_config_read(const json_t *config, ps_transformer *model, ps_e
         read_latent(&in, &model->latent);
     if (traits & EXPERTS)
         read_experts(&in, model);
+    else
+        refuse_experts(&in, model);
     note_ignored(&in, &model->ignored);
     return in.status;
 }
