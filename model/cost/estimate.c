@@ -26,7 +26,8 @@ ps_training ps_training_defaults(void) {
                          .flash_attention = true};
 }
 
-double ps_bytes_per_parameter(const ps_training *training, double replicas) {
+/* Weight, gradient and optimizer bytes, when `replicas` GPUs hold the same parameter. */
+static double bytes_per_parameter(const ps_training *training, double replicas) {
     double weight = 2, gradient = training->half_gradients ? 2 : 4, optimizer = 12;
     return weight + gradient + (training->zero1 ? optimizer / replicas : optimizer);
 }
@@ -132,7 +133,7 @@ static double send_ms(const setting *on) {
 static double dense_static_bytes(const setting *on, double parameters) {
     const ps_training *training = on->training;
     return parameters / training->tensor_parallel *
-           ps_bytes_per_parameter(training, training->data_parallel);
+           bytes_per_parameter(training, training->data_parallel);
 }
 
 static double layer_static_bytes(const setting *on, bool sparse) {
@@ -141,7 +142,7 @@ static double layer_static_bytes(const setting *on, bool sparse) {
     double held = parameters.routed / training->tensor_parallel / training->expert_parallel;
     double replicas = (double)training->data_parallel / training->expert_parallel;
     return dense_static_bytes(on, parameters.stored - parameters.routed) +
-           held * ps_bytes_per_parameter(training, replicas);
+           held * bytes_per_parameter(training, replicas);
 }
 
 static ps_layer estimate_layer(const setting *on, bool sparse) {

@@ -20,8 +20,6 @@ typedef struct ps_training {
 
 /* Every size 1 but the sequence length, 8 GPUs to a node, flash attention, sequence parallelism. */
 ps_training ps_training_defaults(void);
-/* Weight, gradient and optimizer bytes, when `replicas` GPUs hold the same parameter. */
-double ps_bytes_per_parameter(const ps_training *training, double replicas);
 
 /* One layer and microbatch, before any GPU's speed comes in. */
 typedef struct ps_layer_demand {

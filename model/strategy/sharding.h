@@ -33,9 +33,6 @@ typedef struct {
     char text[64];
 } ps_sharding_text;
 
-static inline int ps_mesh_devices(const ps_mesh *mesh) {
-    return mesh->size[0] * mesh->size[1];
-}
 /* "4", or "2x4". */
 ps_sharding_text ps_mesh_format(const int size[PS_MESH_AXES]);
 

@@ -53,8 +53,9 @@ static ps_status branch_once(ps_strategy_task task, ps_control *control, int *ch
     return status;
 }
 
-ps_status ps_strategy_branch(ps_strategy_task task, ps_control *control, int *choice,
-                             ps_strategy_finding *finding, ps_error *err) {
+/* It starts from the choice, if the finding has one. */
+static ps_status branch_and_bound(ps_strategy_task task, ps_control *control, int *choice,
+                                  ps_strategy_finding *finding, ps_error *err) {
     double known_bound = finding->bound;
     finding->complete = false;
     while (!finding->complete && !ps_control_stopped(control)) {
@@ -85,7 +86,7 @@ static ps_status search_large(ps_strategy_task task, ps_control *control, int *c
         ps_strategy_task frugal = task;
         frugal.for_memory = true;
         ps_strategy_finding first = {0};
-        PS_TRY(ps_strategy_branch(frugal, control, choice, &first, err));
+        PS_TRY(branch_and_bound(frugal, control, choice, &first, err));
         if (!first.found && first.complete)
             *finding = first;
         finding->found = first.found;
@@ -94,7 +95,7 @@ static ps_status search_large(ps_strategy_task task, ps_control *control, int *c
         return PS_OK;
     if (finding->found)
         PS_TRY(ps_strategy_descend(task, control, choice, err));
-    return ps_strategy_branch(task, control, choice, finding, err);
+    return branch_and_bound(task, control, choice, finding, err);
 }
 
 ps_status ps_strategy_search(ps_strategy_task task, ps_control *control, int *choice,
@@ -103,7 +104,7 @@ ps_status ps_strategy_search(ps_strategy_task task, ps_control *control, int *ch
     if (task.priced->flow->node_count > SMALL_GRAPH && !task.for_memory &&
         !ps_control_stopped(control))
         return search_large(task, control, choice, finding, err);
-    return ps_strategy_branch(task, control, choice, finding, err);
+    return branch_and_bound(task, control, choice, finding, err);
 }
 
 /* More than any choice needs. */

@@ -14,10 +14,7 @@ typedef struct ps_strategy_finding {
 /* One setup and one case. */
 ps_status ps_strategy_search(ps_strategy_task task, ps_control *control, int *choice,
                              ps_strategy_finding *finding, ps_error *err);
-/* Its two methods. The first is GLPK, which starts from the choice if the finding has one. The
- * second always pools the budget, and may give up on a wide graph. */
-ps_status ps_strategy_branch(ps_strategy_task task, ps_control *control, int *choice,
-                             ps_strategy_finding *finding, ps_error *err);
+/* Its method for long graphs. It always pools the budget, and may give up on a wide graph. */
 ps_status ps_strategy_frontier(ps_strategy_task task, ps_control *control, int *choice,
                                ps_strategy_finding *finding, ps_error *err);
 
