@@ -1,5 +1,6 @@
 #include "cli/comparison_report.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +18,6 @@ static int name_width(const ps_comparison *comparison) {
     return width;
 }
 
-static double highest_peak(const ps_comparison *comparison, const ps_compared *row) {
-    double peak = 0;
-    for (int rank = 0; rank < comparison->workload->ranks; rank++)
-        peak = ps_max(peak, row->peak_memory[rank]);
-    return peak;
-}
-
 static cli_text acceleration(const ps_comparison *comparison, const ps_compared *row) {
     if (!comparison->baseline)
         return cli_format("-");
@@ -38,13 +32,13 @@ static void report_rows(FILE *out, const ps_comparison *comparison) {
             "Bubble", "Accel.", "Peak memory", "Fits");
     for (int i = 0; i < comparison->count; i++) {
         const ps_compared *row = &comparison->rows[i];
+        double peak = gsl_stats_max(row->peak_memory, 1, (size_t)workload->ranks);
         fprintf(out, "%-*s %10s %10s %7s %8s %11s  %s%s\n", width, row->name,
                 cli_time(workload, row->figures.span).text,
                 cli_time(workload, row->figures.makespan).text,
                 cli_percent(ps_bubble_rate(row->figures, workload->objective)).text,
-                acceleration(comparison, row).text,
-                cli_memory(workload, highest_peak(comparison, row)).text, row->fits ? "yes" : "no",
-                row->fits && !row->allowed ? "*" : "");
+                acceleration(comparison, row).text, cli_memory(workload, peak).text,
+                row->fits ? "yes" : "no", row->fits && !row->allowed ? "*" : "");
     }
 }
 

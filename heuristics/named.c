@@ -63,15 +63,14 @@ static const entry entries[] = {
      .write = ps_write_sandwich_vpp,
      .whole_groups = true},
     {{"bigmac", "encoder work nested in 1F1B, within a window of activations", LINEAR,
-      .encoder = true, .reads_window = true},
+      .encoder = true},
      .write = ps_write_bigmac,
      .whole_groups = true},
-    {{"bigmac-vpp", "BigMac within interleaved 1F1B", INTERLEAVED, .encoder = true,
-      .reads_window = true},
+    {{"bigmac-vpp", "BigMac within interleaved 1F1B", INTERLEAVED, .encoder = true},
      .write = ps_write_bigmac_vpp,
      .whole_groups = true},
     {{"bigmac-unified", "interleaved BigMac with a generator as well", INTERLEAVED, .encoder = true,
-      .generator = true, .reads_window = true},
+      .generator = true},
      .write = ps_write_bigmac_unified,
      .whole_groups = true,
      .fewest_ranks = 2},
@@ -112,11 +111,6 @@ ps_status ps_named_lookup(const char *name, const ps_named **out, ps_error *err)
     PS_TRY(ps_name_choose(name, names, "schedule", &index, err));
     *out = ps_named_at(index);
     return PS_OK;
-}
-
-bool ps_named_suits_modules(const ps_named *named, const ps_workload *workload) {
-    return named->encoder == workload->encoder.present &&
-           named->generator == workload->generator.present;
 }
 
 static ps_status check_module(const ps_named *named, const char *module, bool runs, bool present,

@@ -14,7 +14,6 @@ typedef struct ps_named {
     bool encoder, generator; /* the workload must have exactly these modules */
     bool module_ranks;       /* each module has a rank of its own */
     bool reads_cap;          /* the order depends on the memory limit and on the times */
-    bool reads_window;       /* the order depends on the encoder window */
 } ps_named;
 
 int ps_named_count(void);
@@ -24,8 +23,6 @@ const ps_named *ps_named_find(const char *name);
 /* The same, but an unknown name is PS_ERR_INPUT, with the nearest name as a suggestion. */
 ps_status ps_named_lookup(const char *name, const ps_named **out, ps_error *err);
 
-/* Whether the workload has the modules that the schedule runs, and no others. */
-bool ps_named_suits_modules(const ps_named *named, const ps_workload *workload);
 /* The layout that the schedule would use, which the caller releases. Nothing is built.
  * PS_ERR_INPUT gives the reason why the schedule cannot apply to this workload. */
 ps_status ps_named_layout(const ps_named *named, const ps_workload *workload, ps_layout *layout,

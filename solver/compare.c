@@ -78,7 +78,7 @@ void ps_comparison_free(ps_comparison *comparison) {
     free(comparison->rows);
     free(comparison->skipped);
     free(comparison->differences);
-    ps_result_free(comparison->own_result);
+    ps_result_free(comparison->result);
     ps_workload_free(comparison->workload);
     free(comparison);
 }
@@ -157,8 +157,8 @@ static ps_status solve(ps_comparison *comparison, const field *all,
             starts[hints.start_count++] = (ps_start){row->schedule, "start"};
     }
     return ps_solve_stored(comparison->workload, request->options,
-                           hints.start_count ? &hints : NULL, request->store,
-                           &comparison->own_result, err);
+                           hints.start_count ? &hints : NULL, request->store, &comparison->result,
+                           err);
 }
 
 static ps_status skip_infeasible(ps_comparison *comparison, const ps_result *result,
@@ -178,9 +178,8 @@ static ps_status skip_infeasible(ps_comparison *comparison, const ps_result *res
 static ps_status fill_solver_row(ps_comparison *comparison, const field *all,
                                  const ps_compare_request *request, ps_compared *row,
                                  ps_error *err) {
-    if (!request->solved)
-        PS_TRY(solve(comparison, all, request, err));
-    const ps_result *result = request->solved ? request->solved : comparison->own_result;
+    PS_TRY(solve(comparison, all, request, err));
+    const ps_result *result = comparison->result;
     if (!result->schedule)
         return skip_infeasible(comparison, result, err);
     row->result = result;

@@ -24,7 +24,6 @@ typedef struct ps_compare_request {
     bool strict; /* an entrant that cannot apply is an error, not a row with a reason */
     const ps_options *options;    /* for the solver, and its stop callback; may be NULL */
     const struct ps_store *store; /* may be NULL */
-    const ps_result *solved;      /* NULL, or the solver's answer, which outlives the comparison */
     ps_sampling sampling;         /* no trials for no noise */
 } ps_compare_request;
 
@@ -56,7 +55,7 @@ typedef struct ps_comparison {
     double baseline_value;      /* its objective, whether or not it has a row */
     ps_sampling sampling;       /* as run: no trials if the stop callback cut them short */
     ps_difference *differences; /* see below; NULL without trials */
-    ps_result *own_result;      /* the solver's, unless the request brought one */
+    ps_result *result;          /* the solver's, or NULL if it was not asked */
 } ps_comparison;
 
 /* An unknown name is PS_ERR_INPUT, found before any work is done. */
@@ -70,8 +69,8 @@ static inline ps_difference ps_comparison_difference(const ps_comparison *compar
     return comparison->differences[a * comparison->count + b];
 }
 
-/* docs/compare.md lists the keys. `schedules` follows the order of the rows, and holds the action
- * lists only on request. NULL when out of memory. */
-json_t *ps_comparison_to_json(const ps_comparison *comparison, bool with_actions);
+/* docs/compare.md lists the keys. `schedules` follows the order of the rows. NULL when out of
+ * memory. */
+json_t *ps_comparison_to_json(const ps_comparison *comparison);
 
 #endif

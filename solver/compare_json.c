@@ -21,8 +21,7 @@ static json_t *step_time_json(const ps_trials *trials) {
     return ps_json_finish(json, ok);
 }
 
-static json_t *row_json(const ps_comparison *comparison, const ps_compared *row,
-                        bool with_actions) {
+static json_t *row_json(const ps_comparison *comparison, const ps_compared *row) {
     const ps_workload *workload = comparison->workload;
     const ps_layout *layout = &row->schedule->layout;
     json_t *json = json_object();
@@ -32,23 +31,19 @@ static json_t *row_json(const ps_comparison *comparison, const ps_compared *row,
               ps_json_set(json, "acceleration",
                           comparison->baseline ? ps_json_number(row->acceleration) : json_null()) &&
               ps_json_set(json, "fits", json_boolean(row->fits)) &&
-              ps_json_set(json, "allowed", json_boolean(row->allowed));
-    if (with_actions)
-        ok = ok && ps_json_add_schedule(json, row->schedule);
-    else
-        ok = ok &&
-             ps_json_set(json, "placement", ps_json_integers(layout->stage_rank, layout->stages));
+              ps_json_set(json, "allowed", json_boolean(row->allowed)) &&
+              ps_json_set(json, "placement", ps_json_integers(layout->stage_rank, layout->stages));
     ok = ok && (!row->result || add_certificate(json, row->result)) &&
          (!row->note[0] || ps_json_set(json, "note", ps_json_string(row->note))) &&
          (!row->trials || ps_json_set(json, "statistics", step_time_json(row->trials)));
     return ps_json_finish(json, ok);
 }
 
-static json_t *rows_json(const ps_comparison *comparison, bool with_actions) {
+static json_t *rows_json(const ps_comparison *comparison) {
     json_t *json = json_array();
     bool ok = true;
     for (int i = 0; ok && i < comparison->count; i++)
-        ok = ps_json_append(json, row_json(comparison, &comparison->rows[i], with_actions));
+        ok = ps_json_append(json, row_json(comparison, &comparison->rows[i]));
     return ps_json_finish(json, ok);
 }
 
@@ -97,14 +92,14 @@ static bool add_noise(json_t *json, const ps_comparison *comparison) {
            ps_json_set(json, "differences", differences_json(comparison));
 }
 
-json_t *ps_comparison_to_json(const ps_comparison *comparison, bool with_actions) {
+json_t *ps_comparison_to_json(const ps_comparison *comparison) {
     const ps_workload *workload = comparison->workload;
     json_t *json = json_object();
     bool ok = ps_json_set(json, "workload", ps_workload_to_json(workload)) &&
               ps_json_set(json, "objective", json_string(ps_objective_name(workload->objective))) &&
               ps_json_add_units(json, workload) &&
               ps_json_set(json, "baseline", ps_json_string(comparison->baseline)) &&
-              ps_json_set(json, "schedules", rows_json(comparison, with_actions)) &&
+              ps_json_set(json, "schedules", rows_json(comparison)) &&
               ps_json_set(json, "skipped", skipped_json(comparison));
     return ps_json_finish(json, ok && (!comparison->differences || add_noise(json, comparison)));
 }

@@ -219,10 +219,11 @@ static void check_colocated(const ps_named *named, int ranks, int groups) {
                                         : EQUAL;
     ps_workload *workload = shaped(ranks, ranks * groups, rest);
     for (workload->chunks = 1; workload->chunks <= (named->chunks ? 1 : 3); workload->chunks++) {
-        for (int window = 1; window <= (named->reads_window ? 4 : 1); window++) {
+        bool windowed = strstr(named->name, "bigmac") != NULL;
+        for (int window = 1; window <= (windowed ? 4 : 1); window++) {
             workload->encoder_window = window;
             ps_replay *replay = test_named_replay(named->name, workload);
-            test_require(!named->reads_window || widest_window(replay) <= window,
+            test_require(!windowed || widest_window(replay) <= window,
                          "%s holds %d at p = %d, %d groups, %d chunks and a window of %d",
                          named->name, widest_window(replay), ranks, groups, workload->chunks,
                          window);

@@ -1,6 +1,7 @@
 /* The named schedules against figures and orders from elsewhere. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -176,7 +177,10 @@ static void multimodal_orders_and_makespans_match(void **state) {
 static void require_sample(const char *name, const char *path, const ps_workload *workload) {
     ps_schedule *sample = NULL;
     ps_error err;
-    assert_ok(ps_torch_csv_read(path, &sample, NULL, &err), &err);
+    char *text = NULL;
+    assert_ok(ps_text_load(path, PS_TORCH_CSV_MAX_SIZE, &text, &err), &err);
+    assert_ok(ps_torch_csv_parse(text, path, &sample, NULL, &err), &err);
+    free(text);
     assert_ok(ps_schedule_relabel(sample, &err), &err); /* LoopedBFS's backwards descend */
     ps_replay *replay = test_named_replay(name, workload);
     assert_int_equal(replay->count, ps_schedule_size(sample));

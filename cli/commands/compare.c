@@ -99,7 +99,7 @@ static int deliver(const cli_args *args, const ps_comparison *comparison) {
     int code = CLI_EXIT_OK;
     if (!cli_has(args, "json"))
         cli_report_comparison(cli_report_stream(args), comparison);
-    else if (cli_print_json(ps_comparison_to_json(comparison, false), &err) != PS_OK)
+    else if (cli_print_json(ps_comparison_to_json(comparison), &err) != PS_OK)
         code = cli_fail(&err);
     return cli_first_failure(code, cli_write_file(args, "svg", write_svg, comparison));
 }

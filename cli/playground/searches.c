@@ -80,7 +80,7 @@ static json_t *samples_json(const ps_trials *trials, ps_objective objective) {
 
 static ps_status describe_comparison(search *s, const ps_comparison *comparison, ps_error *err) {
     const ps_workload *workload = s->query.workload;
-    s->reply = ps_comparison_to_json(comparison, false);
+    s->reply = ps_comparison_to_json(comparison);
     if (!s->reply)
         return PS_FAIL_NOMEM(err);
     for (int i = 0; i < comparison->count; i++) {

@@ -1,4 +1,5 @@
 /* Each rank's memory over time, against its cap. All lanes share one scale. */
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "cli/svg/lanes.h"
@@ -61,9 +62,7 @@ static void draw_area(outline line, const cli_svg_lanes *lanes, int rank) {
 }
 
 static double full_scale(const ps_replay *replay) {
-    double peak = 0;
-    for (int rank = 0; rank < replay->graph->ranks; rank++)
-        peak = ps_max(peak, replay->peak_memory[rank]);
+    double peak = gsl_stats_max(replay->peak_memory, 1, (size_t)replay->graph->ranks);
     double full = peak;
     for (int rank = 0; rank < replay->graph->ranks; rank++)
         if (replay->graph->cap[rank] <= MAX_HEADROOM * peak)

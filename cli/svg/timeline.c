@@ -1,4 +1,5 @@
 /* The layout of the three kinds of timeline: one schedule, several stacked, and a page's view. */
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -29,9 +30,7 @@ static double memory_margin(const ps_replay *replay, const ps_workload *workload
 }
 
 static cli_svg_words describe(const ps_workload *workload, const ps_replay *replay) {
-    double peak = 0;
-    for (int rank = 0; rank < replay->graph->ranks; rank++)
-        peak = ps_max(peak, replay->peak_memory[rank]);
+    double peak = gsl_stats_max(replay->peak_memory, 1, (size_t)replay->graph->ranks);
     ps_objective objective = workload->objective;
     return cli_svg_format("%s %s · bubble %.1f%% · peak memory %s%s", ps_objective_name(objective),
                           cli_time(workload, ps_figures_value(replay->figures, objective)).text,

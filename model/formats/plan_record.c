@@ -16,7 +16,8 @@ ps_namer ps_namer_of(const ps_plan *plan) {
     return namer;
 }
 
-void ps_put_step_id(ps_line *line, const ps_namer *namer, int step) {
+/* "r2:i5:F:mb3:c1", or "...:cnone" without chunks. */
+static void put_id(ps_line *line, const ps_namer *namer, int step) {
     const ps_step *at = &namer->replay->steps[step];
     ps_line_integer(line, "r", at->rank);
     ps_line_integer(line, ":i", step - namer->replay->first[at->rank]);
@@ -54,7 +55,7 @@ static int name_dependencies(ps_line *line, const ps_namer *namer, int step,
     size_t start = line->length;
     for (int i = 0; i < count; i++) {
         ps_line_text(line, "\"");
-        ps_put_step_id(line, namer, dependencies[i].step);
+        put_id(line, namer, dependencies[i].step);
         ps_line_text(line, "\"");
         named[i] = (named_dependency){"", line->length - start, dependencies[i].reasons};
         memcpy(named[i].id, line->text + start, named[i].length);
@@ -106,7 +107,7 @@ void ps_put_step_record(ps_line *line, const ps_namer *namer, int step) {
     const ps_replay *replay = namer->replay;
     const ps_step *at = &replay->steps[step];
     ps_line_text(line, "\"id\":\"");
-    ps_put_step_id(line, namer, step);
+    put_id(line, namer, step);
     ps_line_integer(line, "\",\"rank\":", at->rank);
     ps_line_integer(line, ",\"index\":", step - replay->first[at->rank]);
     ps_line_text(line, ",\"op_type\":\"");

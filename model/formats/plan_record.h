@@ -1,4 +1,4 @@
-/* One action of a plan as text: its id, its label, and its record in JSON. */
+/* One action of a plan as text: its label, and its record in JSON. */
 #ifndef PS_MODEL_FORMATS_PLAN_RECORD_H
 #define PS_MODEL_FORMATS_PLAN_RECORD_H
 
@@ -14,8 +14,6 @@ typedef struct ps_namer {
 
 ps_namer ps_namer_of(const ps_plan *plan);
 
-/* "r2:i5:F:mb3:c1", or "...:cnone" without chunks. */
-void ps_put_step_id(ps_line *line, const ps_namer *namer, int step);
 /* "F3-C1", or "F3" without chunks. */
 void ps_put_step_label(ps_line *line, const ps_namer *namer, int step);
 /* The members of the record, without the braces around them. */

@@ -1,7 +1,6 @@
 /* The writer, and the passes behind the reader, are in torch/. */
 #include "model/formats/torch_csv.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/formats/text.h"
@@ -37,14 +36,5 @@ ps_status ps_torch_csv_parse(const char *text, const char *label, ps_schedule **
         ps_error_prefix(err, "%s", label);
     }
     ps_program_free(program);
-    return status;
-}
-
-ps_status ps_torch_csv_read(const char *path, ps_schedule **out, ps_torch_warning *warning,
-                            ps_error *err) {
-    char *text = NULL;
-    PS_TRY(ps_text_load(path, PS_TORCH_CSV_MAX_SIZE, &text, err));
-    ps_status status = ps_torch_csv_parse(text, ps_path_label(path), out, warning, err);
-    free(text);
     return status;
 }

@@ -33,11 +33,8 @@ typedef struct ps_torch_warning {
 } ps_torch_warning;
 
 /* Reads either format, also as spreadsheets save it, and keeps the compute actions. The file
- * decides the ranks, the placement and the microbatch count. PS_ERR_SCHEDULE names the file, row
- * and column of the first fault. `warning` may be NULL. */
-ps_status ps_torch_csv_read(const char *path, ps_schedule **out, ps_torch_warning *warning,
-                            ps_error *err);
-/* The same for text that is loaded already; messages call it `label`. */
+ * decides the ranks, the placement and the microbatch count. PS_ERR_SCHEDULE gives `label` and the
+ * row and column of the first fault. `warning` may be NULL. */
 ps_status ps_torch_csv_parse(const char *text, const char *label, ps_schedule **out,
                              ps_torch_warning *warning, ps_error *err);
 
