@@ -1,6 +1,7 @@
 #include "heuristics/named.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "heuristics/named/generators.h"
 #include "model/formats/text.h"
@@ -182,8 +183,8 @@ ps_status ps_named_layout(const ps_named *named, const ps_workload *workload, ps
     return PS_OK;
 }
 
-ps_status ps_named_build(const ps_named *named, const ps_workload *workload, ps_schedule **out,
-                         ps_error *err) {
+ps_status ps_named_build_indexed(const ps_named *named, const ps_workload *workload,
+                                 ps_schedule **out, int **original_index, ps_error *err) {
     ps_layout layout;
     PS_TRY(ps_named_layout(named, workload, &layout, err));
     ps_draft draft;
@@ -195,9 +196,19 @@ ps_status ps_named_build(const ps_named *named, const ps_workload *workload, ps_
         status = PS_FAIL_NOMEM(err);
     if (status == PS_OK) {
         *out = draft.schedule;
+        *original_index = draft.original_index;
         draft.schedule = NULL;
+        draft.original_index = NULL;
     }
     ps_draft_close(&draft);
+    return status;
+}
+
+ps_status ps_named_build(const ps_named *named, const ps_workload *workload, ps_schedule **out,
+                         ps_error *err) {
+    int *original_index = NULL;
+    ps_status status = ps_named_build_indexed(named, workload, out, &original_index, err);
+    free(original_index);
     return status;
 }
 

@@ -31,6 +31,10 @@ ps_status ps_named_layout(const ps_named *named, const ps_workload *workload, ps
  * its smallest form, so every schedule's peak is the caller's to compare with the cap. */
 ps_status ps_named_build(const ps_named *named, const ps_workload *workload, ps_schedule **out,
                          ps_error *err);
+/* Also gives each action's place in the dry run that ordered it, where an idle tick takes a place
+ * too. They come rank by rank, and the caller frees them; NULL if there was no dry run. */
+ps_status ps_named_build_indexed(const ps_named *named, const ps_workload *workload,
+                                 ps_schedule **out, int **original_index, ps_error *err);
 
 typedef struct {
     char text[256];

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "cli/outputs.h"
 #include "cli/sampling.h"
 #include "cli/schedule_file.h"
@@ -16,6 +18,7 @@ static const cli_flag flags[] = {
 typedef struct job {
     const ps_named *named; /* NULL for a file */
     cli_schedule_file source;
+    int *original_index;
     ps_workload *workload;
     ps_replay *replay;
     ps_trials *trials;
@@ -42,7 +45,8 @@ static ps_status time_schedule(const cli_args *args, job *work, ps_error *err) {
     const ps_named *named = work->named;
     const char *name = named ? named->name : cli_value(args, "schedule");
     if (named) {
-        PS_TRY(ps_named_build(named, work->workload, &work->source.schedule, err));
+        PS_TRY(ps_named_build_indexed(named, work->workload, &work->source.schedule,
+                                      &work->original_index, err));
         ps_named_note note = ps_named_warning(named, work->workload);
         if (note.text[0])
             cli_warn("%s", note.text);
@@ -53,7 +57,8 @@ static ps_status time_schedule(const cli_args *args, job *work, ps_error *err) {
     work->simulation = (ps_simulation){
         .workload = work->workload,
         .schedule = work->source.schedule,
-        .plan = {work->replay, name, .always_chunks = named && named->placement != PS_PLACE_LINEAR},
+        .plan = {work->replay, name, .always_chunks = named && named->placement != PS_PLACE_LINEAR,
+                 .original_index = work->original_index},
         .each_trial = cli_has(args, "each-trial")};
     return status;
 }
@@ -104,6 +109,7 @@ static int run(const cli_args *args) {
         simulate(args, &work, &err) == PS_OK ? deliver(args, &work.simulation) : cli_fail(&err);
     ps_trials_free(work.trials);
     ps_replay_free(work.replay);
+    free(work.original_index);
     ps_workload_free(work.workload);
     cli_schedule_file_release(&work.source);
     return code;

@@ -19,14 +19,16 @@ typedef struct {
     int free_at; /* a tick */
     bool running;
     ps_action action;
-    int live;    /* forwards started, less backwards started */
-    int penalty; /* forwards started in a hold, which the published orders count twice */
+    int live;      /* forwards started, less backwards started */
+    int backwards; /* started */
+    int penalty;   /* forwards started in a hold, which the published orders count twice */
 } rank_state;
 
 struct dry_run {
     ps_draft *draft;
     const rules *rules;
     int ranks, stages, groups, window;
+    int row_length; /* actions on each rank */
     bool encoder, generator;
     int tick;
     int busy;    /* ranks with an action running */
@@ -90,12 +92,20 @@ static int choose(const dry_run *run, int rank, ps_kind kind, bool by_group) {
     return best;
 }
 
+/* For the action that the rank starts now. Every tick so far counts, but a B's two count once. */
+static void note_original_index(dry_run *run, int rank) {
+    int step = rank * run->row_length + run->draft->schedule->rows[rank].count;
+    run->draft->original_index[step] = run->tick - run->states[rank].backwards;
+}
+
 static void start(dry_run *run, int rank, ps_kind kind, int stage) {
     rank_state *state = &run->states[rank];
+    note_original_index(run, rank);
     state->running = true;
     state->action = (ps_action){.kind = kind, .stage = stage};
     state->free_at = run->tick + (kind == PS_B ? 2 : 1);
     state->live += kind == PS_F ? 1 : -1;
+    state->backwards += kind == PS_B;
     run->busy++;
     ps_draft_put(run->draft, kind, stage);
 }
@@ -122,9 +132,11 @@ static void advance(dry_run *run, bool hold) {
 
 static void start_column(dry_run *run, ps_kind kind) {
     int group = run->columns[kind]++;
-    for (int rank = 0; rank < run->ranks; rank++)
+    for (int rank = 0; rank < run->ranks; rank++) {
+        note_original_index(run, rank);
         ps_schedule_append(run->draft->schedule, rank,
                            (ps_action){kind, 0, group * run->ranks + rank});
+    }
     run->column = true;
 }
 
@@ -225,10 +237,13 @@ static ps_status write_dry_run(ps_draft *draft, const rules *how, int window, ps
                    .window = window,
                    .encoder = draft->workload->encoder.present,
                    .generator = draft->workload->generator.present};
+    int modules = run.encoder + run.generator;
+    run.row_length = 2 * (draft->chunks * draft->microbatches + modules * run.groups);
+    draft->original_index = PS_NEW(int, run.ranks *run.row_length);
     run.states = PS_ARENA_NEW(&draft->arena, rank_state, run.ranks);
     run.forwards_ended = PS_ARENA_NEW(&draft->arena, int, run.stages);
     run.backwards_ended = PS_ARENA_NEW(&draft->arena, int, run.stages);
-    if (draft->arena.failed)
+    if (draft->arena.failed || !draft->original_index)
         return PS_FAIL_NOMEM(err);
     while ((run.encoder ? run.columns[PS_VB] : finished(&run)) < run.groups) {
         run.column = false;

@@ -1,5 +1,7 @@
 #include "heuristics/named/draft.h"
 
+#include <stdlib.h>
+
 ps_status ps_draft_open(ps_draft *draft, const ps_workload *workload, const ps_layout *layout,
                         ps_error *err) {
     *draft = (ps_draft){.workload = workload,
@@ -18,6 +20,7 @@ ps_status ps_draft_open(ps_draft *draft, const ps_workload *workload, const ps_l
 
 void ps_draft_close(ps_draft *draft) {
     ps_schedule_free(draft->schedule);
+    free(draft->original_index);
     ps_arena_free(&draft->arena);
 }
 

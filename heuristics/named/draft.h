@@ -10,12 +10,13 @@ typedef struct ps_draft {
     ps_schedule *schedule;
     int ranks, chunks, microbatches;
     int *forwards, *backwards, *weights; /* per stage: the next microbatch */
+    int *original_index;                 /* see ps_named_build_indexed; NULL without a dry run */
     ps_arena arena;                      /* also for a generator's own arrays */
 } ps_draft;
 
 ps_status ps_draft_open(ps_draft *draft, const ps_workload *workload, const ps_layout *layout,
                         ps_error *err);
-/* Releases everything, with the schedule unless the caller has taken it and left NULL. */
+/* Releases everything, but for what the caller has taken and replaced by NULL. */
 void ps_draft_close(ps_draft *draft);
 
 /* Appends the stage's next action of this kind to its rank. Microbatches past the last are left

@@ -9,7 +9,9 @@ static int compare_reasons(const void *a, const void *b) {
 }
 
 ps_namer ps_namer_of(const ps_plan *plan) {
-    ps_namer namer = {.replay = plan->replay, .chunked = ps_plan_chunked(plan)};
+    ps_namer namer = {.replay = plan->replay,
+                      .original_index = plan->original_index,
+                      .chunked = ps_plan_chunked(plan)};
     for (int reason = 0; reason < PS_REASONS; reason++)
         namer.reasons[reason] = (ps_reason)reason;
     qsort(namer.reasons, PS_REASONS, sizeof *namer.reasons, compare_reasons);
@@ -106,10 +108,13 @@ static void put_index_or_null(ps_line *line, const char *before, bool known, int
 void ps_put_step_record(ps_line *line, const ps_namer *namer, int step) {
     const ps_replay *replay = namer->replay;
     const ps_step *at = &replay->steps[step];
+    int index = step - replay->first[at->rank];
     ps_line_text(line, "\"id\":\"");
     put_id(line, namer, step);
     ps_line_integer(line, "\",\"rank\":", at->rank);
-    ps_line_integer(line, ",\"index\":", step - replay->first[at->rank]);
+    ps_line_integer(line, ",\"index\":", index);
+    ps_line_integer(
+        line, ",\"original_index\":", namer->original_index ? namer->original_index[step] : index);
     ps_line_text(line, ",\"op_type\":\"");
     ps_line_text(line, ps_kind_name(at->action.kind));
     ps_line_integer(line, "\",\"microbatch_id\":", at->action.microbatch);

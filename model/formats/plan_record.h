@@ -8,6 +8,7 @@
 /* What every record of a plan needs, worked out once. */
 typedef struct ps_namer {
     const ps_replay *replay;
+    const int *original_index;
     bool chunked;
     ps_reason reasons[PS_REASONS]; /* sorted by name */
 } ps_namer;

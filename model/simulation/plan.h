@@ -11,6 +11,7 @@ typedef struct ps_plan {
     bool always_chunks; /* name the chunk even when every rank has one stage */
     bool sampled;       /* the durations were drawn from `seed` */
     int64_t seed;
+    const int *original_index; /* per step: its place in a dry run; NULL for its place in its row */
 } ps_plan;
 
 /* The most stages on any rank. */

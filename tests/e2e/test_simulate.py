@@ -82,6 +82,16 @@ class Plans(SimulateTest):
         )
         self.assertEqual(self.simulate(workload, "disttrain")["ops"][0]["id"], "r0:i0:VF:mb0:cnone")
 
+    def test_the_original_index_counts_the_idle_ticks_of_the_dry_run(self):
+        workload = {**TEXT, "ranks": 2, "microbatches": 2, "encoder": MODULES["encoder"]}
+        ops = self.simulate(workload, "sandwich")["ops"]
+        # A column per tick, and "." for an idle one:
+        #   VF0 F0 F1 .  .  B0 B0 .  B1 B1 VB0
+        #   VF1 .  F0 B0 B0 F1 B1 B1 .  .  VB1
+        self.assertEqual([op["original_index"] for op in ops], [0, 1, 2, 5, 7, 8, 0, 2, 3, 4, 5, 8])
+        for op in self.simulate(TEXT, "zb-v")["ops"]:
+            self.assertEqual(op["original_index"], op["index"])
+
     def test_disttrain_reports_its_layout(self):
         metadata = self.simulate(MODULES, "disttrain")["metadata"]
         self.assertEqual(metadata["pp_size"], 4)
