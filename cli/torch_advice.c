@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/simulation/summary.h"
+
 #define TITAN "    --parallelism.pipeline_parallel_"
 
 static void put_python_string(FILE *out, const char *text) {
@@ -80,6 +82,10 @@ static void print_titan(FILE *out, const ps_graph *graph, const char *path,
                 graph->stages, graph->microbatches, graph->ranks, name);
         put_shell_word(out, path);
         fputc('\n', out);
+        if (graph->stages > 2 * graph->ranks)
+            fputs("Its default is 2 stages per rank, so list the cut in "
+                  "module_fqns_per_model_part.\n",
+                  out);
     }
 }
 
@@ -87,4 +93,8 @@ void cli_torch_advice(FILE *out, const ps_replay *replay, const char *path,
                       ps_torch_format format) {
     print_loader(out, replay->graph, path, format);
     print_titan(out, replay->graph, path, format);
+    if (ps_replay_kinds(replay) & 1U << PS_I)
+        fputs("I and W cells fail under torch.compile; for that, solve with "
+              "--split-backward=false.\n",
+              out);
 }

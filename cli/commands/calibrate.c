@@ -98,7 +98,7 @@ const cli_command cli_calibrate_command = {
     .name = "calibrate",
     .position = 7,
     .operands = "TRACE...",
-    .summary = "Turn torch.profiler traces into a workload",
+    .summary = "turn torch.profiler traces into a workload",
     .details = "Give one trace per rank, plain or gzipped, in any order. Each stage's times are "
                "medians, without waiting and warm-up. A trace cannot tell memory, and tells comm "
                "only for ranks on one host; the notes say what is left for you to add.",

@@ -109,7 +109,7 @@ const cli_command cli_check_command = {
     .name = "check",
     .position = 6,
     .operands = "FILE.csv",
-    .summary = "Check that PyTorch would run a schedule file correctly",
+    .summary = "check that PyTorch would run a schedule file correctly",
     .details = "Needs no costs. Finds missing, repeated and out-of-range actions, a stage on two "
                "ranks, last-stage forwards out of order, deadlock, and unmatched or misordered "
                "sends and receives. Rows and columns count from 1. Exits with 3 on an error.",

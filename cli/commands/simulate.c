@@ -12,6 +12,7 @@ static const cli_flag flags[] = {
     {"seed", 0, "N", "trial i draws from N + i (default 0); without --trials, one noisy run"},
     {"each-trial", 0, NULL, "list every trial as well"},
     {"threads", 0, "N", "threads for the trials (default: all cores)"},
+    {"no-cache", 0, NULL, "accepted as by solve; simulate never uses the cache"},
     {0}};
 
 /* Everything that the command owns. */

@@ -51,7 +51,7 @@ class Plans(SimulateTest):
                 self.assertEqual(orders, case.get("orders", orders))
 
     def test_figures_agree_with_the_referee(self):
-        result = self.simulate(TEXT, "zb-v")
+        result = self.simulate(TEXT, "zb-v", "--no-cache")
         figures = referee.replay(TEXT, result["placement"], result["schedule"])
         self.assertAlmostEqual(result["span"], figures.span)
         self.assertAlmostEqual(result["makespan"], figures.makespan)

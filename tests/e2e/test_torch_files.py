@@ -45,12 +45,19 @@ class TorchFiles(CommandTest):
             ("--placement v", "pipeline_parallel_schedule ZBVZeroBubble"),
             ("--placement v", "pipeline_parallel_schedule_csv 'my file.csv'"),
             ("--placement v", '_load_csv("my file.csv", format="compute_only")'),
+            ("--placement v --split-backward=false", "pipeline_parallel_schedule ZBVZeroBubble"),
+            ("--placement interleaved --chunks 3", "module_fqns_per_model_part"),
             ("--placement v --chunks 3", "torchtitan cannot express"),
             ("--placement 1,0", "torchtitan cannot express"),
             ("--placement v --csv-format compute_comms", "torchtitan cannot load"),
         ):
             done = self.run_program("solve", *SMALL, *QUICK, *flags.split(), "--csv", "my file.csv")
             self.assertIn(words, done.stdout)
+
+    def test_only_a_split_backward_brings_the_warning_about_compile(self):
+        for name, warned in ("zb-h1", True), ("1f1b-v", False):
+            done = self.run_program("simulate", *SMALL, "--schedule", name, "--csv", "s.csv")
+            self.assertEqual("torch.compile" in done.stdout, warned)
 
     def test_a_multimodal_schedule_is_refused_with_the_reason(self):
         workload = self.write("w.json", {**WORKLOAD, "encoder": {"forward": 1, "backward": 2}})
