@@ -150,7 +150,8 @@ static void a_record_merges_and_sorts_its_reasons(void **state) {
     ps_line line = {0};
     ps_put_step_record(&line, &namer, test_find_step(replay, (ps_action){PS_B, 1, 0}));
     assert_line(&line,
-                "\"id\":\"r1:i1:B:mb0:cnone\",\"rank\":1,\"index\":1,\"op_type\":\"B\","
+                "\"id\":\"r1:i1:B:mb0:cnone\",\"rank\":1,\"index\":1,\"original_index\":1,"
+                "\"op_type\":\"B\","
                 "\"microbatch_id\":0,\"chunk_id\":null,\"stage\":1,\"label\":\"B0\",\"duration\":2,"
                 "\"start_time\":2,\"end_time\":4,\"wait_time\":0,\"deps\":[\"r1:i0:F:mb0:cnone\"],"
                 "\"dep_reasons\":{\"r1:i0:F:mb0:cnone\":[\"" OWN "\",\"rank_order\"]}");

@@ -74,8 +74,8 @@ ps_status cli_route_workload(const cli_call *call, ps_error *err) {
 
 /* The objective in each trial, for a histogram. */
 static json_t *samples_json(const ps_trials *trials, ps_objective objective) {
-    int figure = objective == PS_SPAN ? PS_SUMMARY_SPAN : PS_SUMMARY_MAKESPAN;
-    return ps_json_numbers(trials->samples[figure], trials->sampling.trials);
+    return ps_json_numbers(trials->samples[ps_summary_objective(objective)],
+                           trials->sampling.trials);
 }
 
 static ps_status describe_comparison(search *s, const ps_comparison *comparison, ps_error *err) {

@@ -239,7 +239,8 @@ static ps_status write_dry_run(ps_draft *draft, const rules *how, int window, ps
                    .generator = draft->workload->generator.present};
     int modules = run.encoder + run.generator;
     run.row_length = 2 * (draft->chunks * draft->microbatches + modules * run.groups);
-    draft->original_index = PS_NEW(int, run.ranks *run.row_length);
+    int actions = run.ranks * run.row_length;
+    draft->original_index = PS_NEW(int, actions);
     run.states = PS_ARENA_NEW(&draft->arena, rank_state, run.ranks);
     run.forwards_ended = PS_ARENA_NEW(&draft->arena, int, run.stages);
     run.backwards_ended = PS_ARENA_NEW(&draft->arena, int, run.stages);
