@@ -16,7 +16,8 @@ const cli_flag cli_output_flags[] = {
     {"trace-scale", 0, "N", "microseconds per unit of time in the trace (default 1000)"},
     {0}};
 
-static const char *const file_flags[] = {"csv", "svg", "trace", "write-lp", "write-workload"};
+static const char *const file_flags[] = {"csv", "svg",      "trace", "write-lp", "write-workload",
+                                         "dot", "graph-dot"};
 
 typedef struct {
     const ps_workload *workload;

@@ -8,7 +8,7 @@
 
 /* Returned by value, so that a call can be an argument of printf: cli_percent(x).text. */
 typedef struct {
-    char text[64];
+    char text[160];
 } cli_text;
 
 cli_text cli_format(const char *format, ...) PS_PRINTF(1, 2);

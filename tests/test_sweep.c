@@ -111,7 +111,7 @@ static void effort_goes_to_wide_gaps_and_stays_within_the_budget(void **state) {
     static const double gaps[] = {0.2, 0.003, 0, 0.01, 0.004};
     ps_workload workload = {.objective = PS_SPAN};
     ps_schedule schedule = {0};
-    ps_result results[PS_COUNT(gaps)];
+    ps_result *results = PS_NEW(ps_result, PS_COUNT(gaps));
     ps_point points[PS_COUNT(gaps)];
     for (int i = 0; i < PS_COUNT(gaps); i++) {
         results[i] = (ps_result){&workload, gaps[i] > 0 ? PS_FEASIBLE : PS_OPTIMAL, &schedule,
@@ -128,6 +128,7 @@ static void effort_goes_to_wide_gaps_and_stays_within_the_budget(void **state) {
     }
     assert_true(fabs(budget) < 1e-9);
     assert_true(shares[0] > shares[3] && shares[3] > shares[1] && shares[2] == 0);
+    free(results);
 }
 
 static int stop_at_once(void *user) {
