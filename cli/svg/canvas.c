@@ -1,7 +1,6 @@
 #include "cli/svg/canvas.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 void cli_svg_begin(FILE *out, double width, double height, const char *title) {
@@ -92,21 +91,12 @@ double cli_svg_text(FILE *out, double x, double y, cli_svg_font font, const char
     return cli_svg_text_width(text, font);
 }
 
-cli_svg_words cli_svg_format(const char *format, ...) {
-    cli_svg_words words;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(words.text, sizeof words.text, format, arguments);
-    va_end(arguments);
-    return words;
-}
-
-cli_svg_words cli_svg_shorten(const char *text, int bytes) {
+cli_text cli_svg_shorten(const char *text, int bytes) {
     if (strlen(text) <= (size_t)bytes)
-        return cli_svg_format("%s", text);
+        return cli_format("%s", text);
     while (bytes > 0 && is_continuation(text[bytes]))
         bytes--;
-    return cli_svg_format("%.*s…", bytes, text);
+    return cli_format("%.*s…", bytes, text);
 }
 
 cli_svg_ticks cli_svg_ticks_for(const cli_svg_scale *scale, double spacing) {
@@ -130,6 +120,6 @@ void cli_svg_axis(FILE *out, const cli_svg_scale *scale, double y) {
     for (int i = 0; i < ticks.count; i++) {
         double value = cli_svg_tick(&ticks, i), x = cli_svg_position(scale, value);
         cli_svg_line(out, x, y, x, y + 4, stroke);
-        cli_svg_text(out, x, y + 16, font, cli_svg_format("%.9g", value).text);
+        cli_svg_text(out, x, y + 16, font, cli_format("%.9g", value).text);
     }
 }

@@ -37,10 +37,6 @@ typedef struct cli_svg_font {
     bool bold;
 } cli_svg_font;
 
-typedef struct {
-    char text[160];
-} cli_svg_words;
-
 /* `title` names the picture for screen readers and viewers; it may be NULL. */
 void cli_svg_begin(FILE *out, double width, double height, const char *title);
 void cli_svg_end(FILE *out);
@@ -54,9 +50,8 @@ void cli_svg_escape(FILE *out, const char *text);
 double cli_svg_text(FILE *out, double x, double y, cli_svg_font font, const char *text);
 double cli_svg_text_width(const char *text, cli_svg_font font);
 
-cli_svg_words cli_svg_format(const char *format, ...) PS_PRINTF(1, 2);
 /* The text, or its beginning and an ellipsis if it has more than `bytes`. */
-cli_svg_words cli_svg_shorten(const char *text, int bytes);
+cli_text cli_svg_shorten(const char *text, int bytes);
 
 /* Round values within a scale, at least `spacing` pixels apart: tick i is (first + i) * step. */
 typedef struct cli_svg_ticks {

@@ -48,7 +48,7 @@ void cli_svg_draw_rank_labels(FILE *out, const cli_svg_lanes *lanes) {
     for (int lane = 0; lane < lanes->count; lane += lanes->labelled) {
         double baseline = cli_svg_lane_top(lanes, lane) + lanes->height / 2.0 + font.size * 0.35;
         cli_svg_text(out, lanes->time.start - 6, baseline, font,
-                     cli_svg_format("rank %d", lane * lanes->stride).text);
+                     cli_format("rank %d", lane * lanes->stride).text);
     }
 }
 

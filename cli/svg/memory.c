@@ -70,11 +70,11 @@ static double full_scale(const ps_replay *replay) {
     return full;
 }
 
-static cli_svg_words peak_label(const ps_replay *replay, const ps_workload *workload, int rank) {
+static cli_text peak_label(const ps_replay *replay, const ps_workload *workload, int rank) {
     cli_text peak = cli_memory(workload, replay->peak_memory[rank]);
     double cap = replay->graph->cap[rank];
-    return isinf(cap) ? cli_svg_format("%s", peak.text)
-                      : cli_svg_format("%s / %s", peak.text, cli_memory(workload, cap).text);
+    return isinf(cap) ? cli_format("%s", peak.text)
+                      : cli_format("%s / %s", peak.text, cli_memory(workload, cap).text);
 }
 
 double cli_svg_memory_label_width(const ps_replay *replay, const ps_workload *workload) {

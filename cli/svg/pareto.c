@@ -106,7 +106,7 @@ static void draw_rule(const plot *p, double bubble) {
                  "stroke=\"" CLI_SVG_RULE "\" stroke-width=\".6\"");
     cli_svg_text(p->page.out, LEFT - 7, y + 4,
                  (cli_svg_font){11, CLI_SVG_MUTED, CLI_SVG_END, false},
-                 cli_svg_format("%g%%", bubble).text);
+                 cli_format("%g%%", bubble).text);
 }
 
 static void draw_rules(const plot *p) {
@@ -127,13 +127,12 @@ static void draw_axes(plot *p) {
     cli_svg_font font = {12, CLI_SVG_INK, CLI_SVG_MIDDLE, false};
     cli_svg_text(
         out, LEFT + p->memory.length / 2, bottom + CLI_SVG_AXIS_HEIGHT + 14, font,
-        cli_svg_format("activation memory per rank%s%s", *p->unit.name ? ", " : "", p->unit.name)
-            .text);
+        cli_format("activation memory per rank%s%s", *p->unit.name ? ", " : "", p->unit.name).text);
     fputs("<g transform=\"rotate(-90)\">", out);
     cli_svg_text(out, PLOT_HEIGHT / 2.0 - bottom, CLI_SVG_MARGIN + 6, font,
-                 cli_svg_format("bubble, as a share of the %s%s",
-                                ps_objective_name(p->workload->objective),
-                                p->stretched ? " (square-root scale)" : "")
+                 cli_format("bubble, as a share of the %s%s",
+                            ps_objective_name(p->workload->objective),
+                            p->stretched ? " (square-root scale)" : "")
                      .text);
     fputs("</g>\n", out);
     p->page.y = bottom + CLI_SVG_AXIS_HEIGHT + 14 + CLI_SVG_MARGIN;
@@ -222,8 +221,7 @@ static void draw_points(plot *p) {
     for (int i = 0; i < p->curve->solved_count; i++) {
         const cli_svg_point *point = &p->curve->solved[i];
         bool proved = is_proved(p, point);
-        open_point(p, "solved", cli_svg_format("%d", i).text, point,
-                   proved ? "optimal" : "best found");
+        open_point(p, "solved", cli_format("%d", i).text, point, proved ? "optimal" : "best found");
         draw_dot(out, x_of(p, point), y_of(p, point), p->curve->solved_count > 40 ? 2 : 2.6,
                  proved);
         fputs("</g>\n", out);
@@ -236,20 +234,20 @@ static bool coincide(const plot *p, const cli_svg_point *a, const cli_svg_point 
 }
 
 /* The names of all the schedules at this one's place; empty unless it is the first of them. */
-static cli_svg_words names_at(const plot *p, int index) {
+static cli_text names_at(const plot *p, int index) {
     const cli_svg_point *named = p->curve->named;
-    cli_svg_words label = {""};
+    cli_text label = {""};
     for (int i = 0; i < p->curve->named_count; i++) {
         if (!coincide(p, &named[index], &named[i]))
             continue;
         if (i < index)
             break;
-        label = cli_svg_format("%s%s%s", label.text, *label.text ? ", " : "",
-                               cli_svg_shorten(named[i].name, NAME_BYTES).text);
+        label = cli_format("%s%s%s", label.text, *label.text ? ", " : "",
+                           cli_svg_shorten(named[i].name, NAME_BYTES).text);
     }
     if (*label.text && is_beyond(p, &named[index]))
-        return cli_svg_format("%s (at %s)", label.text,
-                              cli_memory(p->workload, named[index].memory).text);
+        return cli_format("%s (at %s)", label.text,
+                          cli_memory(p->workload, named[index].memory).text);
     return label;
 }
 
@@ -265,7 +263,7 @@ static void draw_labels(plot *p) {
     take_points(p, curve->named, curve->named_count);
     fputs("<g class=\"labels\">\n", p->page.out);
     for (int i = 0; i < curve->named_count; i++) {
-        cli_svg_words label = names_at(p, i);
+        cli_text label = names_at(p, i);
         if (*label.text)
             cli_svg_place_label(p->page.out, &p->space, x_of(p, &curve->named[i]),
                                 y_of(p, &curve->named[i]), label.text);

@@ -29,18 +29,18 @@ static double memory_margin(const ps_replay *replay, const ps_workload *workload
     return ps_max(RIGHT, cli_svg_memory_label_width(replay, workload) + 10);
 }
 
-static cli_svg_words describe(const ps_workload *workload, const ps_replay *replay) {
+static cli_text describe(const ps_workload *workload, const ps_replay *replay) {
     double peak = gsl_stats_max(replay->peak_memory, 1, (size_t)replay->graph->ranks);
     ps_objective objective = workload->objective;
-    return cli_svg_format("%s %s · bubble %.1f%% · peak memory %s%s", ps_objective_name(objective),
-                          cli_time(workload, ps_figures_value(replay->figures, objective)).text,
-                          100 * ps_max(0, ps_bubble_rate(replay->figures, objective)),
-                          cli_memory(workload, peak).text,
-                          ps_replay_fits(replay) ? "" : " (over the cap)");
+    return cli_format("%s %s · bubble %.1f%% · peak memory %s%s", ps_objective_name(objective),
+                      cli_time(workload, ps_figures_value(replay->figures, objective)).text,
+                      100 * ps_max(0, ps_bubble_rate(replay->figures, objective)),
+                      cli_memory(workload, peak).text,
+                      ps_replay_fits(replay) ? "" : " (over the cap)");
 }
 
 static void draw_title(figure *fig, const cli_svg_schedule *schedule, double x, double size) {
-    char details[2 * sizeof(cli_svg_words) + 8];
+    char details[2 * sizeof(cli_text) + 8];
     bool noted = schedule->note && *schedule->note;
     snprintf(details, sizeof details, "%s%s%s", describe(fig->workload, schedule->replay).text,
              noted ? " · " : "", noted ? cli_svg_shorten(schedule->note, NOTE_BYTES).text : "");
@@ -50,7 +50,7 @@ static void draw_title(figure *fig, const cli_svg_schedule *schedule, double x, 
 
 static void draw_kind_key(cli_svg_page *page, ps_kind kind, int chunks) {
     int shades = kind < PS_STAGE_KINDS ? ps_imin(chunks, CLI_SVG_SHADES) : 1;
-    cli_svg_words name = cli_svg_format("%s %s", ps_kind_name(kind), cli_svg_kind_meaning(kind));
+    cli_text name = cli_format("%s %s", ps_kind_name(kind), cli_svg_kind_meaning(kind));
     cli_svg_box box = cli_svg_legend_key(page, 11.0 * shades, name.text);
     box.width /= shades;
     for (int chunk = 0; chunk < shades; chunk++) {
@@ -85,13 +85,13 @@ static void draw_kind_keys(cli_svg_page *page, const cli_svg_schedule *schedules
 }
 
 /* Says what a block of lanes leaves out, if anything. */
-static cli_svg_words describe_lanes(const ps_workload *workload, const cli_svg_lanes *lanes) {
-    cli_svg_words sample = cli_svg_format(", one rank in %d shown", lanes->stride);
-    return cli_svg_format("%s%s%s", cli_shape(workload).text, lanes->stride > 1 ? sample.text : "",
-                          cli_svg_lanes_dense(lanes)
-                              ? " · actions are too many to draw singly, so a lane's height is "
-                                "shared among the kinds by their time"
-                              : "");
+static cli_text describe_lanes(const ps_workload *workload, const cli_svg_lanes *lanes) {
+    cli_text sample = cli_format(", one rank in %d shown", lanes->stride);
+    return cli_format("%s%s%s", cli_shape(workload).text, lanes->stride > 1 ? sample.text : "",
+                      cli_svg_lanes_dense(lanes)
+                          ? " · actions are too many to draw singly, so a lane's height is "
+                            "shared among the kinds by their time"
+                          : "");
 }
 
 static ps_status draw_block(figure *fig, cli_svg_lanes lanes, bool labelled, ps_error *err) {
@@ -145,7 +145,7 @@ static ps_status draw_details(figure *fig, const cli_svg_lanes *whole, ps_error 
         time->start = LEFT + side * (time->length + DETAIL_GAP);
         fig->page.y = top;
         cli_svg_heading(&fig->page, time->start, 12, side ? "End" : "Start",
-                        cli_svg_format("enlarged %.0f times", zoom).text);
+                        cli_format("enlarged %.0f times", zoom).text);
         PS_TRY(draw_block(fig, lanes, side == 0, err));
         draw_axis(fig, time);
     }
