@@ -52,12 +52,7 @@ static ps_status find_outcome(const cli_args *args, cli_plan_outcome *outcome, p
 }
 
 static ps_status write_workload(FILE *file, const void *workload, ps_error *err) {
-    json_t *json = ps_workload_to_json(workload);
-    if (!json)
-        return PS_FAIL_NOMEM(err);
-    ps_json_write(file, json, PS_JSON_PRETTY);
-    json_decref(json);
-    return PS_OK;
+    return ps_workload_write(file, workload, err);
 }
 
 static int deliver(const cli_args *args, const cli_plan_outcome *outcome) {

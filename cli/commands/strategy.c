@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/cache_session.h"
+#include "cli/outputs.h"
 #include "cli/strategy/files.h"
 #include "cli/strategy/outputs.h"
 #include "model/formats/json.h"
@@ -122,18 +123,17 @@ static const ps_strategy_result *leading_point(const ps_strategy_curve *curve) {
 
 static ps_status print_results(const job *j, ps_error *err) {
     const ps_strategy_result *result = leading_point(&j->curve);
-    bool json = cli_has(j->args, "json"), quiet = cli_strategy_files_take_stdout(j->args);
     if (!result->choice)
         cli_strategy_report_refusal(stderr, result);
-    if (json && !quiet)
+    if (cli_has(j->args, "json"))
         PS_TRY(cli_print_json(j->is_curve
                                   ? ps_strategy_curve_to_json(j->curve.points, j->curve.count)
                                   : ps_strategy_result_to_json(result),
                               err));
-    else if (j->is_curve && !quiet)
-        cli_strategy_report_curve(stdout, &j->curve);
-    else if (result->choice && !quiet)
-        cli_strategy_report(stdout, result);
+    else if (j->is_curve)
+        cli_strategy_report_curve(cli_report_stream(j->args), &j->curve);
+    else if (result->choice)
+        cli_strategy_report(cli_report_stream(j->args), result);
     fflush(stdout);
     if (result->choice && !j->is_curve)
         cli_strategy_warn_overflow(result);

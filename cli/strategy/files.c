@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "cli/outputs.h"
 #include "cli/strategy/outputs.h"
-#include "model/formats/json.h"
 #include "model/formats/output.h"
 #include "model/formats/workload_json.h"
 
@@ -13,7 +13,7 @@ const cli_flag cli_strategy_file_flags[] = {
     [GRAPH_DOT] = {"graph-dot", 0, "FILE", "write the plain graph for Graphviz"},
     [CSV] = {"csv", 0, "FILE", "write each node's cost, or a sweep's points"},
     [SOLUTION_DOT] = {"dot", 0, "FILE", "write the solution for Graphviz"},
-    [WORKLOAD] = {"workload", 0, "FILE", "write the stages' costs for `pipesolve solve`"},
+    [WORKLOAD] = {"write-workload", 0, "FILE", "write the stages' costs for `pipesolve solve`"},
     [PROGRAM] = {"write-lp", 0, "FILE", "write the winning program in LP format"},
     [FILE_KINDS] = {0},
 };
@@ -23,6 +23,7 @@ static const char *path_of(const cli_args *args, file_kind kind) {
 }
 
 ps_status cli_strategy_check_files(const cli_args *args, bool is_curve, ps_error *err) {
+    PS_TRY(cli_check_stdout(args, err));
     for (file_kind kind = 0; kind < FILE_KINDS; kind++) {
         if (!path_of(args, kind))
             continue;
@@ -32,13 +33,6 @@ ps_status cli_strategy_check_files(const cli_args *args, bool is_curve, ps_error
         PS_TRY(ps_output_probe(path_of(args, kind), err));
     }
     return PS_OK;
-}
-
-bool cli_strategy_files_take_stdout(const cli_args *args) {
-    for (file_kind kind = 0; kind < FILE_KINDS; kind++)
-        if (path_of(args, kind) && ps_output_is_stdout(path_of(args, kind)))
-            return true;
-    return false;
 }
 
 static ps_status write_graph(FILE *out, const ps_strategy_result *result, ps_error *err) {
@@ -55,46 +49,43 @@ static ps_status write_workload(FILE *out, const ps_strategy_result *result, ps_
     if (isfinite(result->budget.bytes) && !workload->memory_limit.count)
         cli_warn("the workload has no memory_limit: beside its weights, a stage has no room for "
                  "the activations that training keeps of one microbatch");
-    json_t *json = ps_workload_to_json(workload);
+    ps_status status = ps_workload_write(out, workload, err);
     ps_workload_free(workload);
-    if (!json)
-        return PS_FAIL_NOMEM(err);
-    ps_json_write(out, json, PS_JSON_PRETTY);
-    json_decref(json);
-    return PS_OK;
+    return status;
 }
 
-static ps_status write_content(FILE *out, file_kind kind, const ps_strategy_result *result,
-                               const ps_strategy_curve *curve, ps_error *err) {
-    if (kind == GRAPH_DOT)
-        return write_graph(out, result, err);
-    if (kind == WORKLOAD)
-        return write_workload(out, result, err);
-    if (kind == PROGRAM)
-        return ps_strategy_write_lp(out, result, err);
-    if (kind == SOLUTION_DOT)
-        cli_strategy_solution_dot(out, result);
-    else if (curve)
-        cli_strategy_curve_csv(out, curve);
+typedef struct {
+    file_kind kind;
+    const ps_strategy_result *result;
+    const ps_strategy_curve *curve;
+} file_request;
+
+static ps_status write_content(FILE *out, const void *context, ps_error *err) {
+    const file_request *wanted = context;
+    if (wanted->kind == GRAPH_DOT)
+        return write_graph(out, wanted->result, err);
+    if (wanted->kind == WORKLOAD)
+        return write_workload(out, wanted->result, err);
+    if (wanted->kind == PROGRAM)
+        return ps_strategy_write_lp(out, wanted->result, err);
+    if (wanted->kind == SOLUTION_DOT)
+        cli_strategy_solution_dot(out, wanted->result);
+    else if (wanted->curve)
+        cli_strategy_curve_csv(out, wanted->curve);
     else
-        cli_strategy_csv(out, result);
+        cli_strategy_csv(out, wanted->result);
     return PS_OK;
 }
 
 int cli_strategy_write_files(const cli_args *args, const ps_strategy_result *result,
                              const ps_strategy_curve *curve) {
-    int exit_status = CLI_EXIT_OK;
+    int code = CLI_EXIT_OK;
     for (file_kind kind = 0; kind < FILE_KINDS; kind++) {
-        if (!path_of(args, kind) || !(result->choice || curve || kind == GRAPH_DOT))
+        if (!result->choice && !curve && kind != GRAPH_DOT)
             continue;
-        ps_error err = {0};
-        ps_output output;
-        ps_status status = ps_output_open(&output, path_of(args, kind), &err);
-        if (status == PS_OK)
-            status = ps_output_close(&output, write_content(output.file, kind, result, curve, &err),
-                                     &err);
-        if (status != PS_OK)
-            exit_status = cli_fail(&err);
+        const char *flag = cli_strategy_file_flags[kind].name;
+        file_request wanted = {kind, result, curve};
+        code = cli_first_failure(code, cli_write_file(args, flag, write_content, &wanted));
     }
-    return exit_status;
+    return code;
 }

@@ -9,7 +9,6 @@ extern const cli_flag cli_strategy_file_flags[];
 
 /* Before the search: fails for a path that cannot be written, or a file that a sweep lacks. */
 ps_status cli_strategy_check_files(const cli_args *args, bool is_curve, ps_error *err);
-bool cli_strategy_files_take_stdout(const cli_args *args);
 /* `curve` is NULL unless this is a sweep. Without a choice, only the plain graph and a sweep's CSV
  * are written. A file that fails is reported and the rest still written. Returns the exit status.
  */

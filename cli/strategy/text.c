@@ -142,17 +142,23 @@ void cli_strategy_report(FILE *out, const ps_strategy_result *result) {
         report_setups(out, result);
 }
 
+static void report_smallest_budget(FILE *out, const ps_strategy_result *result) {
+    fprintf(out,
+            "Infeasible: no choice fits in %s bytes per device. The smallest feasible "
+            "budget%s is %.0f bytes",
+            ps_number_format(result->budget.bytes).text,
+            result->complete ? "" : " found in the time", result->smallest_budget);
+    if (result->smallest_budget >= 1024)
+        fprintf(out, " (%s)", budget_text(result->smallest_budget).text);
+    fputs(".\n", out);
+}
+
 void cli_strategy_report_refusal(FILE *out, const ps_strategy_result *result) {
     if (result->outcome != PS_INFEASIBLE)
         fputs("The search stopped before it found a choice; a longer --time-limit may help.\n",
               out);
     else if (isfinite(result->smallest_budget))
-        fprintf(out,
-                "Infeasible: no choice fits in %s bytes per device. The smallest feasible "
-                "budget%s is %.0f bytes (%s).\n",
-                ps_number_format(result->budget.bytes).text,
-                result->complete ? "" : " found in the time", result->smallest_budget,
-                budget_text(result->smallest_budget).text);
+        report_smallest_budget(out, result);
     else if (!result->complete)
         fputs("Infeasible: no choice fits the budget, and time ran out before one that works was "
               "found.\n",

@@ -15,6 +15,7 @@ ps_status ps_workload_parse(const char *text, ps_workload **out, ps_error *err);
 ps_status ps_workload_json_set(json_t *json, const char *key, const char *text, ps_error *err);
 /* The canonical form, which reads back as the same workload; NULL when out of memory. */
 json_t *ps_workload_to_json(const ps_workload *workload);
+ps_status ps_workload_write(FILE *file, const ps_workload *workload, ps_error *err);
 /* Text that is equal for every spelling of one scheduling problem. The caller frees it. */
 char *ps_workload_key(const ps_workload *workload);
 

@@ -84,3 +84,12 @@ json_t *ps_workload_to_json(const ps_workload *workload) {
         ok = add_field(json, workload, &ps_workload_fields[i]);
     return ps_json_finish(json, ok);
 }
+
+ps_status ps_workload_write(FILE *file, const ps_workload *workload, ps_error *err) {
+    json_t *json = ps_workload_to_json(workload);
+    if (!json)
+        return PS_FAIL_NOMEM(err);
+    ps_json_write(file, json, PS_JSON_PRETTY);
+    json_decref(json);
+    return PS_OK;
+}

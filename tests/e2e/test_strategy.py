@@ -162,7 +162,7 @@ class Stages(StrategyTest):
         self.assertEqual(fixed["step_us"], 2 * fixed["objective_us"])
 
     def test_the_workload_is_one_that_solve_takes(self):
-        self.solve(load("pipeline7"), "--memory-budget", 1000, "--workload", "w.json")
+        self.solve(load("pipeline7"), "--memory-budget", 1000, "--write-workload", "w.json")
         workload = self.run_json("solve", "w.json", "--method", "greedy")["workload"]
         self.assertEqual((workload["ranks"], workload["microbatches"]), (4, 8))
         wanted = {"forward": [22, 20, 20, 24], "backward_weight": [22, 20, 20, 24], "comm": [5]}
@@ -292,7 +292,15 @@ class BadInput(StrategyTest):
 
     def test_an_infeasible_budget_gives_the_smallest(self):
         done = self.run_program("strategy", GRAPHS / "toy4.json", "--memory-budget", 42, status=3)
-        self.assertIn("smallest feasible budget is 43 bytes", done.stderr)
+        self.assertIn("smallest feasible budget is 43 bytes.", done.stderr)
+
+    def test_a_file_on_stdout_has_it_alone(self):
+        command = ("strategy", GRAPHS / "toy4.json", "--dot", "-")
+        done = self.run_program(*command)
+        self.assertTrue(done.stdout.startswith("digraph"))
+        self.assertIn("19 us, optimal", done.stderr)
+        for rival in (["--json"], ["--graph-dot", "-"]):
+            self.assertIn("stdout", self.run_program(*command, *rival, status=2).stderr)
 
 
 if __name__ == "__main__":
