@@ -33,8 +33,8 @@ static void charge_node(ps_strategy_program *program, int node) {
                ps_strategy_cost(&priced->nodes[node].strategies[at]));
     for (int at = priced->flow->first_edge[node]; at < priced->flow->first_edge[node + 1]; at++) {
         const ps_knapsack *edge = &program->edges[at];
-        for (const ps_knapsack_item *item = edge->items; item < edge->items + edge->count; item++)
-            charge(program, node, item->literal.column, item->weight);
+        for (int i = 0; i < edge->count; i++)
+            charge(program, node, edge->items[i].literal.column, edge->items[i].weight);
     }
     ps_milp_require(&program->milp, PS_AT_MOST, 0, "ruled_out_%d", node);
 }
