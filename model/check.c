@@ -4,13 +4,9 @@
 
 static ps_status check_placement(const ps_workload *workload, const ps_layout *layout,
                                  ps_error *err) {
-    ps_layouts allowed;
-    PS_TRY(ps_workload_layouts(workload, &allowed, err));
-    bool found = false;
-    for (int i = 0; i < allowed.count; i++)
-        found = found || ps_layout_equal(&allowed.items[i], layout);
-    ps_layouts_release(&allowed);
-    if (!found)
+    bool allowed;
+    PS_TRY(ps_workload_allows(workload, layout, &allowed, err));
+    if (!allowed)
         return PS_FAIL(err, PS_ERR_SCHEDULE,
                        "the schedule's placement (%s, %d stages) is not one the workload allows",
                        ps_placement_name(ps_layout_placement(layout)), layout->stages);

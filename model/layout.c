@@ -61,17 +61,21 @@ ps_placement ps_layout_placement(const ps_layout *layout) {
     return PS_PLACE_EXPLICIT;
 }
 
+static bool contains(const ps_layouts *layouts, const ps_layout *layout) {
+    for (int i = 0; i < layouts->count; i++)
+        if (ps_layout_equal(&layouts->items[i], layout))
+            return true;
+    return false;
+}
+
 static ps_status add_named(ps_layouts *layouts, ps_placement placement, int ranks, int chunks,
                            ps_error *err) {
     ps_layout layout;
     PS_TRY(ps_layout_named(&layout, placement, ranks, chunks, err));
-    for (int i = 0; i < layouts->count; i++) {
-        if (ps_layout_equal(&layouts->items[i], &layout)) {
-            ps_layout_release(&layout);
-            return PS_OK;
-        }
-    }
-    layouts->items[layouts->count++] = layout;
+    if (contains(layouts, &layout))
+        ps_layout_release(&layout);
+    else
+        layouts->items[layouts->count++] = layout;
     return PS_OK;
 }
 
@@ -105,4 +109,13 @@ ps_status ps_workload_layouts(const ps_workload *workload, ps_layouts *layouts, 
 void ps_layouts_release(ps_layouts *layouts) {
     while (layouts->count > 0)
         ps_layout_release(&layouts->items[--layouts->count]);
+}
+
+ps_status ps_workload_allows(const ps_workload *workload, const ps_layout *layout, bool *allowed,
+                             ps_error *err) {
+    ps_layouts layouts;
+    PS_TRY(ps_workload_layouts(workload, &layouts, err));
+    *allowed = contains(&layouts, layout);
+    ps_layouts_release(&layouts);
+    return PS_OK;
 }

@@ -34,5 +34,8 @@ typedef struct ps_layouts {
 } ps_layouts;
 ps_status ps_workload_layouts(const ps_workload *workload, ps_layouts *layouts, ps_error *err);
 void ps_layouts_release(ps_layouts *layouts);
+/* Sets *allowed to whether `layout` is one of those. */
+ps_status ps_workload_allows(const ps_workload *workload, const ps_layout *layout, bool *allowed,
+                             ps_error *err);
 
 #endif

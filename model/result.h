@@ -8,7 +8,6 @@
 
 typedef struct ps_result {
     ps_workload *workload;
-    ps_outcome outcome;
     ps_schedule *schedule; /* NULL when infeasible */
     ps_figures figures;
     double *peak_memory;    /* per rank; NULL when infeasible */
@@ -17,6 +16,7 @@ typedef struct ps_result {
     char bound[PS_NAME_SIZE];  /* the bound that binds */
     char method[PS_NAME_SIZE]; /* what found the schedule */
     char note[256];            /* something the user should know, such as a skipped method */
+    ps_outcome outcome;
     bool cached;
     bool interrupted; /* the stop callback ended the search */
     double effort;    /* the work that was spent, in units of --effort */

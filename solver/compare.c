@@ -93,12 +93,8 @@ static ps_status skip(ps_comparison *comparison, const char *name, const char *r
 
 /* Whether the solver could have chosen this schedule, were there no cap. */
 static ps_status judge_allowed(const ps_workload *workload, ps_compared *row, ps_error *err) {
-    ps_layouts layouts;
-    PS_TRY(ps_workload_layouts(workload, &layouts, err));
-    for (int i = 0; i < layouts.count; i++)
-        row->allowed |= ps_layout_equal(&layouts.items[i], &row->schedule->layout);
+    PS_TRY(ps_workload_allows(workload, &row->schedule->layout, &row->allowed, err));
     row->allowed &= workload->split_backward || !ps_schedule_has_kind(row->schedule, PS_I);
-    ps_layouts_release(&layouts);
     return PS_OK;
 }
 

@@ -12,12 +12,8 @@ static const cli_flag flags[] = {
 
 /* Where nobody chose a placement and `auto` does not try the start's, the start chooses. */
 static ps_status adopt_placement(ps_workload *workload, const ps_layout *layout, ps_error *err) {
-    ps_layouts allowed;
-    PS_TRY(ps_workload_layouts(workload, &allowed, err));
-    bool tried = false;
-    for (int i = 0; i < allowed.count; i++)
-        tried |= ps_layout_equal(&allowed.items[i], layout);
-    ps_layouts_release(&allowed);
+    bool tried;
+    PS_TRY(ps_workload_allows(workload, layout, &tried, err));
     if (tried || workload->placement != PS_PLACE_AUTO || workload->chunks)
         return PS_OK;
     workload->stage_rank = PS_CLONE(int, layout->stage_rank, layout->stages);

@@ -142,7 +142,7 @@ static void commit(const window *w, ps_patch *patch, ps_patch_row *row) {
 void ps_try_pull(ps_patch *patch, ps_patch_row *row, int direction, int distance,
                  double allowance) {
     static const int unchanged[SPAN] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
-    if (distance >= row->ends[direction] - row->front ||
+    if (distance < 1 || distance > PS_MAX_PULL || distance >= row->ends[direction] - row->front ||
         ps_node_ready(patch->nodes, &patch->nodes[row->front[distance]], direction) == INFINITY)
         return;
     window w;

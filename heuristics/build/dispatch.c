@@ -107,6 +107,7 @@ static void run(dispatcher *d, int rank, const ps_pass *pass, int microbatch, do
     station *s = &d->stations[rank];
     ps_schedule_append(d->schedule, rank, (ps_action){pass->kind, pass->stage, microbatch});
     s->clock = now + pass->duration;
+    s->starved_link = -1;
     s->held += pass->memory;
     wake_at(d, rank, s->clock);
 }
@@ -202,15 +203,12 @@ static void decide(dispatcher *d, int rank) {
         int stage = s->weights[s->weights_done].stage;
         weight = arrival - now > d->policy->fill * ps_graph_pass(d->graph, PS_W, stage)->duration;
     }
-    if (!weight && arrival > now) {
-        wake_at(d, rank, arrival);
-        return;
-    }
-    s->starved_link = -1;
     if (weight)
         run_weight(d, rank, now);
-    else
+    else if (l && arrival <= now)
         run_lane(d, rank, l, now);
+    else
+        wake_at(d, rank, arrival);
 }
 
 static void open_station(dispatcher *d, int rank, lane *lanes, ps_arena *arena) {

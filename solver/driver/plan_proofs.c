@@ -13,9 +13,15 @@ static const struct slice {
     double share; /* of the round's budget, over all open layouts */
     unsigned technique;
 } slices[] = {
-    {-INFINITY, 0.0005, PS_USE_EXACT}, {-INFINITY, 0.0005, PS_USE_DEEP_BOUNDS},
-    {-0.15, 0.01, PS_USE_EXACT},       {-0.15, 0.01, PS_USE_DEEP_BOUNDS},
-    {0.3, 0.19, PS_USE_DEEP_BOUNDS},   {0.3, 0.05, PS_USE_EXACT},
+    /* While building: */
+    {-INFINITY, 0.0005, PS_USE_EXACT},
+    {-INFINITY, 0.0005, PS_USE_DEEP_BOUNDS},
+    {-0.15, 0.01, PS_USE_EXACT},
+    {-0.15, 0.02, PS_USE_DEEP_BOUNDS},
+
+    /* While annealing: */
+    {0.3, 0.19, PS_USE_DEEP_BOUNDS},
+    {0.3, 0.05, PS_USE_EXACT},
     {0.7, 0.04, PS_USE_ILP},
 };
 
