@@ -114,8 +114,11 @@ static void effort_goes_to_wide_gaps_and_stays_within_the_budget(void **state) {
     ps_result *results = PS_NEW(ps_result, PS_COUNT(gaps));
     ps_point points[PS_COUNT(gaps)];
     for (int i = 0; i < PS_COUNT(gaps); i++) {
-        results[i] = (ps_result){&workload, gaps[i] > 0 ? PS_FEASIBLE : PS_OPTIMAL, &schedule,
-                                 .figures.span = 1 + gaps[i], .lower_bound = 1};
+        results[i] = (ps_result){.workload = &workload,
+                                 .outcome = gaps[i] > 0 ? PS_FEASIBLE : PS_OPTIMAL,
+                                 .schedule = &schedule,
+                                 .figures.span = 1 + gaps[i],
+                                 .lower_bound = 1};
         points[i] = (ps_point){.result = &results[i]};
     }
     ps_curve curve = {PS_COUNT(gaps), points, false};
