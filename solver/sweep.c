@@ -223,6 +223,7 @@ static ps_status refine(sweep *run, ps_point *point, double share, double part, 
     if (ps_least_share(point->result) <= 0)
         return PS_OK;
     ps_options options = allot(run, share, part);
+    options.target = ps_max(options.target, point->result->lower_bound * (1 + PS_SETTLED_GAP));
     return solve_point(run, &options, point, err);
 }
 

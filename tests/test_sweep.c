@@ -108,7 +108,7 @@ static void time_and_bound_never_rise_with_the_cap(void **state) {
 
 static void effort_goes_to_wide_gaps_and_stays_within_the_budget(void **state) {
     (void)state;
-    static const double gaps[] = {0.2, 0.003, 0, 0.01, 0.004};
+    static const double gaps[] = {0.2, 0.0045, 0, 0.01, 0.0048};
     ps_workload workload = {.objective = PS_SPAN};
     ps_schedule schedule = {0};
     ps_result *results = PS_NEW(ps_result, PS_COUNT(gaps));

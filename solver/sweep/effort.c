@@ -4,10 +4,9 @@
 #define SMALLEST_SHARE 0.04
 #define SHARE_PER_GAP 8
 #define SMALL_GAP 0.005
-#define SETTLED_GAP 0.002
 
 double ps_least_share(const ps_result *result) {
-    if (result->outcome != PS_FEASIBLE || ps_result_gap(result) <= SETTLED_GAP)
+    if (result->outcome != PS_FEASIBLE || ps_result_gap(result) <= PS_SETTLED_GAP)
         return 0;
     return ps_max(SMALLEST_SHARE, ps_min(MEAN_SHARE, SHARE_PER_GAP * ps_result_gap(result)));
 }

@@ -5,6 +5,7 @@
 
 #include "solver/sweep.h"
 
+#define PS_SETTLED_GAP 0.004 /* a point this near its bound gets no more effort */
 #define PS_FIRST_LOOK 0.02
 #define PS_PROOF_ATTEMPT 0.1 /* of which the provers, running alone, spend about a quarter */
 
