@@ -26,6 +26,10 @@ typedef struct ps_block_shape {
     int burst;
     double spacing;
     double room; /* the share of the largest scale that fits to use; over 1 may not fit */
+    /* With one stage to a rank, this can replace the rest: each rank warms up with the forwards
+     * that end before its first gradient arrives, or at most `overrun` of a forward after it. */
+    bool timed_warm_up;
+    double overrun;
 } ps_block_shape;
 
 /* Every pass follows the one before it at once. */

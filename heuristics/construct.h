@@ -15,7 +15,7 @@ typedef struct ps_recipe {
 } ps_recipe;
 
 /* Settings that suit most workloads, the most useful first. */
-#define PS_STANDARD_RECIPES 6
+#define PS_STANDARD_RECIPES 7
 ps_recipe ps_recipe_standard(int index);
 /* Following the block makes a repeating block; any other preference, the greedy. */
 ps_recipe ps_recipe_random(const ps_chain *chain, bool follow_block, ps_random *random);

@@ -12,6 +12,7 @@
 #define WIDEST 36
 #define SHORTEST_RUN 15
 #define LONGEST_RUN 120
+#define GENTLEST 0.005
 #define COOLEST 0.16
 #define HOTTEST 0.52
 #define SMALLEST_SHARE 0.01 /* of the schedule: cutting out less costs more than annealing it */
@@ -37,7 +38,8 @@ static double draw_idle_moment(const ps_replay *replay, double from, double to, 
 }
 
 static ps_cooling draw_window(const ps_chain *chain, const ps_replay *replay, double from,
-                              double to, int64_t ticks, ps_random *random) {
+                              double to, int64_t ticks, ps_budget *budget) {
+    ps_random *random = &budget->random;
     double periods = chain->graph->microbatches + chain->depth;
     double width = log_uniform(random, NARROWEST, WIDEST) / periods;
     width = ps_min(ps_max(width, SMALLEST_SHARE), to - from);
@@ -50,8 +52,11 @@ static ps_cooling draw_window(const ps_chain *chain, const ps_replay *replay, do
     double pass_ticks = 2.0 * PS_TICKS_PER_SWEPT_NODE * width * chain->actions;
     double wanted = log_uniform(random, SHORTEST_RUN, LONGEST_RUN);
     double passes = ps_max(FEWEST_PASSES, ps_min(wanted, (double)ticks / pass_ticks));
+    /* Close to the bound nearly every path is critical, and only gentle heat leaves them so. */
+    double gap = (ps_value(replay) - budget->goal) / chain->pass_time;
+    double coolest = ps_max(GENTLEST, ps_min(COOLEST, COOLEST * gap / 3));
     /* A short run cannot recover from much heat. */
-    double heat = log_uniform(random, COOLEST, HOTTEST) * ps_min(1, sqrt(passes / 20));
+    double heat = log_uniform(random, coolest, HOTTEST) * ps_min(1, sqrt(passes / 20));
     return (ps_cooling){heat * chain->pass_time, (int)passes, start,
                         start + width > 1 - 1e-9 ? 1 : start + width, NULL};
 }
@@ -60,8 +65,7 @@ ps_replay *ps_improve(const ps_chain *chain, ps_replay *replay, double from, dou
                       int64_t ticks, ps_budget *budget) {
     int64_t until = budget->spent + ticks;
     while (replay && ps_keep_going(replay, budget, until)) {
-        ps_cooling cooling =
-            draw_window(chain, replay, from, to, until - budget->spent, &budget->random);
+        ps_cooling cooling = draw_window(chain, replay, from, to, until - budget->spent, budget);
         replay = ps_cooled(chain, replay, cooling, budget);
     }
     return replay;

@@ -48,7 +48,16 @@ static void draw_burst(const ps_chain *chain, ps_block_shape *shape, ps_random *
     shape->spacing = one_in(random, 2) ? 1 / chunks : between(random, 0.3 / chunks, 1);
 }
 
-enum { STRETCH, TURN, BURST = TURN + 3, EVENNESS, ROOM, LEAD, TRAITS };
+static bool has_one_stage_a_rank(const ps_chain *chain) {
+    return chain->count == 2 * chain->graph->ranks && !chain->graph->multimodal;
+}
+
+static void draw_warm_up(const ps_chain *chain, ps_block_shape *shape, ps_random *random) {
+    shape->timed_warm_up = has_one_stage_a_rank(chain) && chain->pressure < 1 && !one_in(random, 3);
+    shape->overrun = ps_random_unit(random) * ps_random_unit(random);
+}
+
+enum { STRETCH, TURN, BURST = TURN + 3, EVENNESS, ROOM, WARM_UP, LEAD, TRAITS };
 
 static void draw_trait(const ps_chain *chain, ps_block_shape *shape, int trait, ps_random *random) {
     if (trait == STRETCH)
@@ -61,6 +70,8 @@ static void draw_trait(const ps_chain *chain, ps_block_shape *shape, int trait, 
         shape->evenness = one_in(random, 2) ? 0 : ps_min(1, between(random, 0, 2));
     else if (trait == ROOM)
         shape->room = one_in(random, 4) ? between(random, 0.8, 1) : 1;
+    else if (trait == WARM_UP)
+        draw_warm_up(chain, shape, random);
     else
         shape->lead = between(random, 0, 2 * chain->graph->ranks);
 }
@@ -74,6 +85,10 @@ ps_block_shape ps_block_shape_random(const ps_chain *chain, ps_random *random) {
 
 ps_block_shape ps_block_shape_mutate(const ps_chain *chain, ps_block_shape shape,
                                      ps_random *random) {
+    if (shape.timed_warm_up) {
+        draw_warm_up(chain, &shape, random);
+        return shape;
+    }
     if (one_in(random, 2)) {
         draw_trait(chain, &shape, ps_random_below(random, LEAD + chain->graph->multimodal), random);
         return shape;
@@ -110,6 +125,38 @@ static double step_length(const ps_chain *chain, const ps_block_shape *shape, in
     if (graph->chunk[from->stage] != graph->chunk[to->stage])
         return length + shape->turn[half ? 2 : 0];
     return length * shape->stretch[half][to->rank < from->rank];
+}
+
+static void lay_out_steps(const ps_chain *chain, const ps_block_shape *shape, ps_block *block) {
+    block->burst = shape->burst;
+    block->spacing = shape->spacing;
+    block->offsets[0] = 0;
+    for (int at = 1; at < chain->count; at++)
+        block->offsets[at] = block->offsets[at - 1] + step_length(chain, shape, at);
+}
+
+/* Follows the first gradient up the stages. A stage that runs n forwards before it keeps n in
+ * flight, which an offset of n - 1/2 periods between its forward and its backward says. */
+static void lay_out_warm_up(const ps_chain *chain, double overrun, ps_block *block) {
+    const ps_graph *graph = chain->graph;
+    double nudge = 0.25 / chain->count, arrival = 0, forwards = 1;
+    block->burst = 1;
+    block->spacing = 1;
+    for (int stage = graph->stages - 1; stage >= 0; stage--) {
+        const ps_link *link = &chain->links[stage];
+        const ps_pass *forward = link->pass;
+        double release = graph->release[forward->rank];
+        if (forward->duration > 0) {
+            double in_time = floor((arrival - release) / forward->duration + overrun);
+            double in_memory = floor(ps_search_cap(graph, forward->rank) / forward->memory);
+            in_time = ps_min(in_memory, ps_min(in_time, graph->microbatches));
+            forwards = ps_max(in_time, forwards);
+        }
+        block->offsets[stage] = stage * nudge;
+        block->offsets[link->partner] = forwards - 0.5 + link->partner * nudge;
+        arrival = ps_max(arrival, release + forwards * forward->duration) +
+                  chain->links[link->partner].pass->duration + link->delay;
+    }
 }
 
 /* How many microbatches, counted from number 0 of an endless run, are launched by `time`. */
@@ -165,11 +212,10 @@ static bool fits(const ps_chain *chain, const ps_block *block, double scale, ps_
 
 void ps_block_fit(const ps_chain *chain, const ps_block_shape *shape, ps_block *block,
                   ps_budget *budget) {
-    block->burst = shape->burst;
-    block->spacing = shape->spacing;
-    block->offsets[0] = 0;
-    for (int at = 1; at < chain->count; at++)
-        block->offsets[at] = block->offsets[at - 1] + step_length(chain, shape, at);
+    if (shape->timed_warm_up && has_one_stage_a_rank(chain))
+        lay_out_warm_up(chain, shape->overrun, block);
+    else
+        lay_out_steps(chain, shape, block);
 
     /* At the low end one microbatch is over before the next begins, which always fits. */
     double high = 1;

@@ -22,16 +22,19 @@ typedef struct {
  * forwards as fit. A fill of 0 keeps every rank busy, which a zero-bubble schedule needs. */
 static const struct {
     ps_preference preference;
+    bool timed_warm_up;
     double down, up, fill, slack;
 } standards[PS_STANDARD_RECIPES] = {
-    {PS_PREFER_BLOCK, 4, 2, 0, 0},     {PS_PREFER_IN_TURN, 4, 2, 0.5, 1},
-    {PS_PREFER_BLOCK, 1, 1, 0.5, 0},   {PS_PREFER_BLOCK, 2, 1, 0.5, 0},
-    {PS_PREFER_FORWARD, 4, 2, 0.5, 0}, {PS_FOLLOW_BLOCK, 4, 2, 0.25, 0},
+    {PS_PREFER_BLOCK, false, 4, 2, 0, 0},    {PS_PREFER_IN_TURN, false, 4, 2, 0.5, 1},
+    {PS_PREFER_BLOCK, true, 3, 3, 0, 0},     {PS_PREFER_BLOCK, false, 1, 1, 0.5, 0},
+    {PS_PREFER_BLOCK, false, 2, 1, 0.5, 0},  {PS_PREFER_FORWARD, false, 4, 2, 0.5, 0},
+    {PS_FOLLOW_BLOCK, false, 4, 2, 0.25, 0},
 };
 
 ps_recipe ps_recipe_standard(int index) {
     ps_recipe recipe = {ps_block_shape_plain(), standards[index].preference, standards[index].fill,
                         standards[index].slack, 0};
+    recipe.shape.timed_warm_up = standards[index].timed_warm_up;
     for (int half = 0; half < 2; half++) {
         recipe.shape.stretch[half][0] = standards[index].down;
         recipe.shape.stretch[half][1] = standards[index].up;
