@@ -5,7 +5,8 @@
 
 #define LONGEST_CYCLE_CHAIN 1024 /* links: past that, one period takes seconds to settle */
 #define BUILDS_PER_ROUND 48
-#define BUILDS_AT_ANY_SIZE 4
+#define FEWEST_BUILDS 4
+#define HUGE_ACTIONS 4000000 /* past that, each run of the dispatcher takes seconds */
 #define LONGEST_SMALL_TASK 100000000
 
 static ps_task *recipe_task(ps_planner *planner, int layout, ps_recipe recipe, int64_t ticks) {
@@ -44,7 +45,9 @@ static ps_task *named_task(ps_planner *planner, int layout, const ps_named *name
 static ps_task *opening(ps_planner *planner, int layout, int index) {
     int recipe = index > 0 ? index - ps_named_count() : 0;
     if (index == 0 || (recipe > 0 && recipe < PS_STANDARD_RECIPES))
-        return recipe_task(planner, layout, ps_recipe_standard(recipe), 0);
+        return recipe == 0 || planner->actions < HUGE_ACTIONS
+                   ? recipe_task(planner, layout, ps_recipe_standard(recipe), 0)
+                   : NULL;
     bool late = recipe > 0;
     const ps_named *named = ps_named_at(late ? recipe - PS_STANDARD_RECIPES : index - 1);
     return named->reads_cap == late ? named_task(planner, layout, named) : NULL;
@@ -85,8 +88,9 @@ static bool wants_cycles(const ps_planner *planner, const ps_front *front) {
 }
 
 ps_task *ps_next_build(ps_planner *planner) {
-    /* On a huge workload the openings use up the budget, though a cycle still costs little. */
-    bool owed = planner->builds < BUILDS_AT_ANY_SIZE && ps_planner_uses(planner, PS_USE_CYCLES) &&
+    /* On a large workload the openings use up the budget, though a cycle still costs little. */
+    bool owed = planner->builds < FEWEST_BUILDS && planner->actions < HUGE_ACTIONS &&
+                ps_planner_uses(planner, PS_USE_CYCLES) &&
                 (double)planner->budget >= planner->ticks_per_effort / 2;
     if ((ps_planner_progress(planner) >= 0 && !owed) ||
         !ps_planner_uses(planner, PS_USE_GREEDY | PS_USE_BLOCKS))
