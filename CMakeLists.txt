@@ -73,7 +73,7 @@ endif()
 
 install(TARGETS pipesolve)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
-install(FILES README.md LICENSE TYPE DOC OPTIONAL)
+install(FILES README.md LICENSE TYPE DOC)
 
 # `cpack` in the build folder makes a .deb.
 set(CPACK_GENERATOR DEB)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Reproduce the figures of docs/performance.md. Run it on a quiet machine.
 
-The `peers` part needs a Python with PyTorch (--torch-python) and HiGHS or CBC on the PATH; a peer
+It needs GNU time. The `peers` part needs a Python with PyTorch (--torch-python) and HiGHS or CBC on the PATH; a peer
 that is missing is left out.
 """
 
@@ -11,7 +11,6 @@ import argparse
 import contextlib
 import io
 import json
-import os
 import random
 import statistics
 import subprocess
@@ -55,19 +54,17 @@ class Run:
 
 
 def run(program: str, command: str, workload: Json, *flags: str) -> Run:
-    """One whole process, with its wall time and peak resident memory."""
+    """One whole process, with its wall time and peak resident memory.
+
+    GNU time starts it, because a child of this script would report the script's own peak.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "workload.json"), Path(folder, "output")
+        source, peak = Path(folder, "workload.json"), Path(folder, "peak")
         source.write_text(json.dumps(workload))
-        with output.open("wb") as file:
-            started = time.perf_counter()
-            process = subprocess.Popen([program, command, source, "--json", *flags], stdout=file)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise RuntimeError(f"{command} {workload} exited with {process.returncode}")
-        return Run(output.read_bytes(), seconds, usage.ru_maxrss / 1024)
+        words = ["time", "-f", "%M", "-o", str(peak), program, command, str(source), "--json"]
+        started = time.perf_counter()
+        done = subprocess.run([*words, *flags], stdout=subprocess.PIPE, check=True)
+        return Run(done.stdout, time.perf_counter() - started, int(peak.read_text()) / 1024)
 
 
 def solve(program: str, workload: Json, *flags: str, repeats: int = 1) -> Run:
@@ -175,8 +172,11 @@ def sweep(args: argparse.Namespace) -> None:
 
 
 def peers(args: argparse.Namespace) -> None:
-    for python, script in ((args.torch_python, "torch_peers.py"), (sys.executable, "lp_peers.py")):
-        if subprocess.run([python, HERE / script, args.program]).returncode:
+    for python, script, *flags in (
+        (args.torch_python, "torch_peers.py"),
+        (sys.executable, "lp_peers.py", "--method", "ilp"),
+    ):
+        if subprocess.run([python, HERE / script, args.program, *flags]).returncode:
             print(f"{script} could not run here, and is left out")
 
 
