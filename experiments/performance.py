@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Reproduce the figures of docs/performance.md. Run it on a quiet machine.
 
-It needs GNU time. The `peers` part needs a Python with PyTorch (--torch-python) and HiGHS or CBC on the PATH; a peer
-that is missing is left out.
+It needs GNU time. The `peers` part needs a Python with PyTorch (--torch-python) and HiGHS or CBC
+on the PATH; a peer that is missing is left out.
 """
 
 from __future__ import annotations

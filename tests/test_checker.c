@@ -1,4 +1,4 @@
-/* The replay's figures against hand-worked cases, and the checker against each kind of fault. */
+/* The replay's figures against worked examples, and the checker against each kind of fault. */
 #include <string.h>
 
 #include "model/check.h"
