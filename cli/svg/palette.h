@@ -6,7 +6,6 @@
 
 /* More chunks than shades reuse them in turn. */
 #define CLI_SVG_SHADES 4
-#define CLI_SVG_PAINTS (PS_KINDS * CLI_SVG_SHADES)
 
 typedef struct cli_svg_colour {
     char fill[8];

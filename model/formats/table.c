@@ -167,16 +167,6 @@ ps_status ps_table_parse(const char *text, ps_table **out, ps_error *err) {
     return PS_OK;
 }
 
-ps_status ps_table_load(const char *path, size_t limit, ps_table **out, ps_error *err) {
-    char *text;
-    PS_TRY(ps_text_load(path, limit, &text, err));
-    ps_status status = ps_table_parse(text, out, err);
-    free(text);
-    if (status != PS_OK)
-        ps_error_prefix(err, "%s", ps_path_label(path));
-    return status;
-}
-
 void ps_table_free(ps_table *table) {
     if (!table)
         return;

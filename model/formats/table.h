@@ -29,8 +29,6 @@ typedef struct ps_table {
 
 /* `text` is as ps_text_decode gives it. Errors give the line. */
 ps_status ps_table_parse(const char *text, ps_table **out, ps_error *err);
-/* ps_text_load, then the above; errors name the file. */
-ps_status ps_table_load(const char *path, size_t limit, ps_table **out, ps_error *err);
 void ps_table_free(ps_table *table);
 
 /* The cell at an index from 0; past the row's end, an empty one. */
