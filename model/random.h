@@ -3,6 +3,7 @@
 #ifndef PS_MODEL_RANDOM_H
 #define PS_MODEL_RANDOM_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct ps_random {
@@ -27,6 +28,10 @@ static inline ps_random ps_random_stream(uint64_t seed, uint64_t stream) {
 /* Uniform in 0..count-1. */
 static inline int ps_random_below(ps_random *random, int count) {
     return (int)(((ps_random_next(random) >> 32) * (uint64_t)count) >> 32);
+}
+
+static inline bool ps_random_one_in(ps_random *random, int count) {
+    return ps_random_below(random, count) == 0;
 }
 
 /* Uniform in [0, 1). */

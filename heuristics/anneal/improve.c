@@ -24,7 +24,7 @@ static double log_uniform(ps_random *random, double low, double high) {
     return low * pow(high / low, ps_random_unit(random));
 }
 
-/* A moment between two shares of the makespan, drawn by how many ranks are idle at it. */
+/* A moment between two shares of the makespan, drawn from the idle time of a random rank. */
 static double draw_idle_moment(const ps_replay *replay, double from, double to, ps_random *random) {
     double makespan = replay->figures.makespan, total = 0, chosen = (from + to) / 2 * makespan;
     int rank = ps_random_below(random, replay->graph->ranks);
@@ -45,8 +45,10 @@ static ps_cooling draw_window(const ps_chain *chain, const ps_replay *replay, do
     width = ps_min(ps_max(width, SMALLEST_SHARE), to - from);
     /* Windows may hang over the ends, or the first and last actions would rarely move. */
     double start = from - width / 2 + ps_random_unit(random) * (to - from);
-    if (ps_random_unit(random) < FOCUS_ODDS)
-        start = draw_idle_moment(replay, from, to, random) - width * ps_random_unit(random);
+    if (ps_random_unit(random) < FOCUS_ODDS) {
+        double moment = draw_idle_moment(replay, from, to, random);
+        start = moment - width * ps_random_unit(random);
+    }
     start = ps_max(from, ps_min(start, to - width));
 
     double pass_ticks = 2.0 * PS_TICKS_PER_SWEPT_NODE * width * chain->actions;

@@ -13,16 +13,13 @@ static double between(ps_random *random, double low, double high) {
     return low + (high - low) * ps_random_unit(random);
 }
 
-static bool one_in(ps_random *random, int count) {
-    return ps_random_below(random, count) == 0;
-}
-
 static void draw_stretch(ps_block_shape *shape, ps_random *random) {
-    double down = one_in(random, 2) ? 1 + ps_random_below(random, 4) : between(random, 1, 5);
-    double up = one_in(random, 3) ? between(random, 1, 2.5) : 1;
-    if (one_in(random, 3))
+    double down =
+        ps_random_one_in(random, 2) ? 1 + ps_random_below(random, 4) : between(random, 1, 5);
+    double up = ps_random_one_in(random, 3) ? between(random, 1, 2.5) : 1;
+    if (ps_random_one_in(random, 3))
         down = up;
-    bool alike = !one_in(random, 4);
+    bool alike = !ps_random_one_in(random, 4);
     shape->stretch[0][0] = down;
     shape->stretch[0][1] = up;
     shape->stretch[1][0] = alike ? down : between(random, 1, 4);
@@ -31,21 +28,19 @@ static void draw_stretch(ps_block_shape *shape, ps_random *random) {
 
 int ps_block_draw_burst(const ps_chain *chain, ps_random *random) {
     int ranks = chain->graph->ranks, capacity = chain->capacity;
-    int likely[] = {ranks,
-                    capacity,
-                    (capacity + 1) / 2,
-                    1 + ps_random_below(random, 4),
-                    1 + ps_random_below(random, 6),
-                    1 + ps_random_below(random, 2 * ps_imin(capacity, ranks))};
+    int tiny = 1 + ps_random_below(random, 4);
+    int small = 1 + ps_random_below(random, 6);
+    int any = 1 + ps_random_below(random, 2 * ps_imin(capacity, ranks));
+    int likely[] = {ranks, capacity, (capacity + 1) / 2, tiny, small, any};
     int burst = likely[ps_random_below(random, PS_COUNT(likely))];
     return ps_imin(burst, ps_imin(2 * ranks + 4, chain->graph->microbatches));
 }
 
 static void draw_burst(const ps_chain *chain, ps_block_shape *shape, ps_random *random) {
     const ps_graph *graph = chain->graph;
-    shape->burst = one_in(random, 2) ? 1 : ps_block_draw_burst(chain, random);
+    shape->burst = ps_random_one_in(random, 2) ? 1 : ps_block_draw_burst(chain, random);
     double chunks = (double)graph->stages / graph->ranks;
-    shape->spacing = one_in(random, 2) ? 1 / chunks : between(random, 0.3 / chunks, 1);
+    shape->spacing = ps_random_one_in(random, 2) ? 1 / chunks : between(random, 0.3 / chunks, 1);
 }
 
 static bool has_one_stage_a_rank(const ps_chain *chain) {
@@ -53,7 +48,8 @@ static bool has_one_stage_a_rank(const ps_chain *chain) {
 }
 
 static void draw_warm_up(const ps_chain *chain, ps_block_shape *shape, ps_random *random) {
-    shape->timed_warm_up = has_one_stage_a_rank(chain) && chain->pressure < 1 && !one_in(random, 3);
+    shape->timed_warm_up =
+        has_one_stage_a_rank(chain) && chain->pressure < 1 && !ps_random_one_in(random, 3);
     shape->overrun = ps_random_unit(random) * ps_random_unit(random);
 }
 
@@ -63,13 +59,13 @@ static void draw_trait(const ps_chain *chain, ps_block_shape *shape, int trait, 
     if (trait == STRETCH)
         draw_stretch(shape, random);
     else if (trait < BURST)
-        shape->turn[trait - TURN] = one_in(random, 2) ? 0 : ps_random_unit(random);
+        shape->turn[trait - TURN] = ps_random_one_in(random, 2) ? 0 : ps_random_unit(random);
     else if (trait == BURST)
         draw_burst(chain, shape, random);
     else if (trait == EVENNESS)
-        shape->evenness = one_in(random, 2) ? 0 : ps_min(1, between(random, 0, 2));
+        shape->evenness = ps_random_one_in(random, 2) ? 0 : ps_min(1, between(random, 0, 2));
     else if (trait == ROOM)
-        shape->room = one_in(random, 4) ? between(random, 0.8, 1) : 1;
+        shape->room = ps_random_one_in(random, 4) ? between(random, 0.8, 1) : 1;
     else if (trait == WARM_UP)
         draw_warm_up(chain, shape, random);
     else
@@ -89,7 +85,7 @@ ps_block_shape ps_block_shape_mutate(const ps_chain *chain, ps_block_shape shape
         draw_warm_up(chain, &shape, random);
         return shape;
     }
-    if (one_in(random, 2)) {
+    if (ps_random_one_in(random, 2)) {
         draw_trait(chain, &shape, ps_random_below(random, LEAD + chain->graph->multimodal), random);
         return shape;
     }

@@ -51,8 +51,8 @@ static void draw_rule(ps_recipe *recipe, int rule, ps_random *random) {
         int draw = ps_random_below(random, PS_PREFERENCES + 1);
         recipe->preference = draw % PS_PREFERENCES ? (ps_preference)draw : PS_PREFER_BLOCK;
     } else {
-        recipe->extra = ps_random_below(random, 3) == 0;
-        recipe->slack = ps_random_below(random, 3) == 0 ? ps_random_unit(random) : 0;
+        recipe->extra = ps_random_one_in(random, 3);
+        recipe->slack = ps_random_one_in(random, 3) ? ps_random_unit(random) : 0;
     }
 }
 

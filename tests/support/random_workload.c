@@ -7,17 +7,14 @@
 #define MAX_RANKS 8
 #define MAX_STAGES (3 * MAX_RANKS + 2)
 
-static bool one_in(ps_random *random, int count) {
-    return ps_random_below(random, count) == 0;
-}
-
 /* Whole numbers from low to high, times the scale; one in `zero_odds` is 0. */
 static void draw_list(ps_random *random, ps_values *values, int count, int low, int high,
                       double scale, int zero_odds) {
     double list[MAX_STAGES];
-    bool even = one_in(random, 3);
+    bool even = ps_random_one_in(random, 3);
     for (int i = 0; i < count; i++) {
-        int whole = one_in(random, zero_odds) ? 0 : low + ps_random_below(random, high - low + 1);
+        int whole =
+            ps_random_one_in(random, zero_odds) ? 0 : low + ps_random_below(random, high - low + 1);
         list[i] = even && i > 0 ? list[0] : whole * scale;
     }
     ps_error err;
@@ -28,19 +25,20 @@ static void draw_list(ps_random *random, ps_values *values, int count, int low, 
 /* Returns the stage count. */
 static int draw_shape(ps_random *random, ps_workload *workload, int max_actions) {
     for (;;) {
-        workload->split_backward = !one_in(random, 4);
+        workload->split_backward = !ps_random_one_in(random, 4);
         workload->ranks = 1 + ps_random_below(random, max_actions > 300 ? MAX_RANKS : 4);
         workload->placement = (ps_placement)(PS_PLACE_LINEAR + ps_random_below(random, 4));
         int stages = workload->ranks;
         if (workload->placement == PS_PLACE_EXPLICIT)
             stages += ps_random_below(random, 3);
         else if (workload->placement != PS_PLACE_LINEAR)
-            stages *= one_in(random, 5) ? 3 : 2;
+            stages *= ps_random_one_in(random, 5) ? 3 : 2;
         int most = max_actions / (stages * (workload->split_backward ? 3 : 2));
         /* One rank or one microbatch leaves little to decide, so those are rare. */
-        if (most < 1 || ((most == 1 || workload->ranks == 1) && !one_in(random, 8)))
+        if (most < 1 || ((most == 1 || workload->ranks == 1) && !ps_random_one_in(random, 8)))
             continue;
-        workload->microbatches = one_in(random, 2) ? most : 1 + ps_random_below(random, most);
+        workload->microbatches =
+            ps_random_one_in(random, 2) ? most : 1 + ps_random_below(random, most);
         return stages;
     }
 }
@@ -70,7 +68,7 @@ static void draw_caps(ps_random *random, ps_workload *workload) {
             floor(graph->minimum_memory[rank] * (1 + ps_random_below(random, spare) / 3.0));
         largest = ps_max(largest, caps[rank]);
     }
-    if (one_in(random, 2))
+    if (ps_random_one_in(random, 2))
         assert_ok(ps_values_set_list(&workload->memory_limit, caps, workload->ranks, &err), &err);
     else
         ps_values_set_single(&workload->memory_limit, largest);
@@ -85,22 +83,24 @@ ps_workload *test_random_workload(ps_random *random, int max_actions) {
     int stages = draw_shape(random, workload, max_actions);
     if (workload->placement == PS_PLACE_EXPLICIT)
         draw_placement(random, workload, stages);
-    workload->objective = one_in(random, 2) ? PS_SPAN : PS_MAKESPAN;
+    workload->objective = ps_random_one_in(random, 2) ? PS_SPAN : PS_MAKESPAN;
 
     double scale = scales[ps_random_below(random, PS_COUNT(scales))];
-    int zero_odds = one_in(random, 4) ? 4 : 1000;
+    int zero_odds = ps_random_one_in(random, 4) ? 4 : 1000;
     draw_list(random, &workload->forward, stages, 3, 14, scale, zero_odds);
     draw_list(random, &workload->backward_input, stages, 3, 14, scale, zero_odds);
     draw_list(random, &workload->backward_weight, stages, 1, 12, scale, zero_odds);
     draw_list(random, &workload->comm, stages - 1, 1, 6, scale, 3);
-    draw_list(random, &workload->activation, stages, 2, one_in(random, 2) ? 2 : 4, 1, zero_odds);
+    draw_list(random, &workload->activation, stages, 2, ps_random_one_in(random, 2) ? 2 : 4, 1,
+              zero_odds);
     ps_error err;
-    if (one_in(random, 3))
+    if (ps_random_one_in(random, 3))
         assert_ok(ps_values_set_list(&workload->retained, workload->activation.list, stages, &err),
                   &err);
     else
-        draw_list(random, &workload->retained, stages, 1, one_in(random, 2) ? 2 : 7, 1, zero_odds);
-    if (!one_in(random, 8))
+        draw_list(random, &workload->retained, stages, 1, ps_random_one_in(random, 2) ? 2 : 7, 1,
+                  zero_odds);
+    if (!ps_random_one_in(random, 8))
         draw_caps(random, workload);
     assert_ok(ps_workload_validate(workload, &err), &err);
     return workload;
