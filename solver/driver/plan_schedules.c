@@ -43,13 +43,16 @@ static ps_task *named_task(ps_planner *planner, int layout, const ps_named *name
 /* The first standard recipe, then the named schedules, then the other recipes, and last the named
  * schedules that search for themselves, as they take the longest. */
 static ps_task *opening(ps_planner *planner, int layout, int index) {
-    int recipe = index > 0 ? index - ps_named_count() : 0;
-    if (index == 0 || (recipe > 0 && recipe < PS_STANDARD_RECIPES))
-        return recipe == 0 || planner->actions < HUGE_ACTIONS
-                   ? recipe_task(planner, layout, ps_recipe_standard(recipe), 0)
-                   : NULL;
-    bool late = recipe > 0;
-    const ps_named *named = ps_named_at(late ? recipe - PS_STANDARD_RECIPES : index - 1);
+    int first_recipe = 1 + ps_named_count(), first_late = first_recipe + PS_STANDARD_RECIPES - 1;
+    if (index == 0)
+        return recipe_task(planner, layout, ps_recipe_standard(0), 0);
+    if (index >= first_recipe && index < first_late) {
+        if (planner->actions >= HUGE_ACTIONS)
+            return NULL;
+        return recipe_task(planner, layout, ps_recipe_standard(1 + index - first_recipe), 0);
+    }
+    bool late = index >= first_late;
+    const ps_named *named = ps_named_at(index - (late ? first_late : 1));
     return named->reads_cap == late ? named_task(planner, layout, named) : NULL;
 }
 
